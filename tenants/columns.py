@@ -1,0 +1,55 @@
+"""Column types. They are the one boundary where text that PostgreSQL refuses is cleaned."""
+
+import re
+from typing import TYPE_CHECKING, Any
+
+from django.db import models
+from psycopg.types.json import set_json_loads
+from pydantic_core import from_json, to_json
+
+if TYPE_CHECKING:
+    TextField = models.TextField[Any, Any]
+    Field = models.Field[Any, Any]
+    DecimalField = models.DecimalField[Any, Any]
+else:
+    TextField, Field, DecimalField = models.TextField, models.Field, models.DecimalField
+
+set_json_loads(from_json)
+
+# Matches every escape, so that the six plain characters \u0000 are left as they are.
+_ESCAPE = re.compile(r"\\(?:(u0000)|.)")
+
+
+class Text(TextField):
+    def get_prep_value(self, value: Any) -> Any:
+        return None if value is None else str(value).replace("\0", "\ufffd")
+
+
+class Id(Text):
+    """Sorts bytewise in any database locale, so ULIDs sort by time and need no second index."""
+
+    def db_type(self, connection: Any) -> str:
+        return 'character varying COLLATE "C"'
+
+    def cast_db_type(self, connection: Any) -> str:
+        return "character varying"
+
+
+class Document(Field):
+    """JSON kept as written. jsonb would reorder keys, and models read tool schemas in order."""
+
+    empty_strings_allowed = False
+
+    def db_type(self, connection: Any) -> str:
+        return "json"
+
+    def get_prep_value(self, value: Any) -> str | None:
+        if value is None:
+            return None
+        text = to_json(value, inf_nan_mode="strings").decode()
+        return _ESCAPE.sub(lambda m: r"\ufffd" if m[1] else m[0], text) if r"\u0000" in text else text
+
+
+class Euros(DecimalField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**{"max_digits": 24, "decimal_places": 12, **options})

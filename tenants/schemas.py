@@ -1,0 +1,132 @@
+"""Strict input, typed output, and the value types that they share."""
+
+import math
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    AwareDatetime,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    Strict,
+    StringConstraints,
+    ValidationError,
+    WithJsonSchema,
+)
+from pydantic_core import ErrorDetails
+
+from tenants.errors import Invalid
+
+Json = dict[str, Any]
+MAX_DEPTH = 64
+MAX_ERRORS = 50
+
+
+def _decimal(value: Any) -> Decimal:
+    if isinstance(value, bool) or not isinstance(value, int | float | Decimal):
+        raise ValueError("Input should be a number")
+    return Decimal(str(value))
+
+
+def _text(value: Any) -> Any:
+    if isinstance(value, int | float):
+        raise ValueError("Input should be an RFC 3339 time, such as 2027-01-31T09:00:00Z")
+    return value
+
+
+Money = Annotated[
+    Decimal,
+    Field(ge=0, lt=10**9),
+    BeforeValidator(_decimal),
+    PlainSerializer(float, when_used="json"),
+    WithJsonSchema({"type": "number", "minimum": 0}),
+]
+Moment = Annotated[AwareDatetime, Strict(False), BeforeValidator(_text)]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Ref = Annotated[str, StringConstraints(min_length=1, max_length=200)]
+Number = Annotated[int, Field(ge=1, le=2**31 - 1)]
+Description = Annotated[str, StringConstraints(max_length=10_000)]
+LongText = Annotated[str, StringConstraints(max_length=1_000_000)]
+
+
+class Schema(BaseModel):
+    """Input: an unknown field or a wrong JSON type is refused on that field."""
+
+    model_config = ConfigDict(
+        strict=True, extra="forbid", allow_inf_nan=False, defer_build=True, serialize_by_alias=True
+    )
+
+    @classmethod
+    def parse(cls, data: Any) -> Self:
+        """Validate, or raise `Invalid` with the dotted path of every wrong field."""
+        errors = list(_unstorable(data, ()))[:MAX_ERRORS]
+        if not errors:
+            try:
+                return cls.model_validate(data)
+            except ValidationError as error:
+                errors = [(_path(item, data), _message(item)) for item in error.errors()[:MAX_ERRORS]]
+        raise Invalid(*errors[0], *errors[1:])
+
+    def given(self) -> Json:
+        """The fields that the caller sent, so that a PATCH tells absent from null."""
+        return self.model_dump(include=self.model_fields_set)
+
+    def document(self) -> Json:
+        return self.model_dump(mode="json")
+
+
+class Query(Schema):
+    """Input from a query string, where every value arrives as text."""
+
+    model_config = ConfigDict(strict=False)
+
+
+class Out(BaseModel):
+    """Output, read from a row's attributes or from a dict. It is also the OpenAPI schema."""
+
+    model_config = ConfigDict(
+        from_attributes=True, defer_build=True, json_schema_serialization_defaults_required=True
+    )
+
+
+def omitted() -> Any:
+    """The default of a PATCH field that may be left out but may not be null."""
+    return Field(default_factory=lambda: None)
+
+
+def _unstorable(value: Any, path: tuple[Any, ...]) -> Iterator[tuple[str, str]]:
+    if isinstance(value, float) and not math.isfinite(value):
+        yield ".".join(map(str, path)), "Input should be a finite number"
+    elif isinstance(value, dict | list):
+        if len(path) >= MAX_DEPTH:
+            yield ".".join(map(str, path[:3])), f"Nested more than {MAX_DEPTH} levels deep"
+            return
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            if not isinstance(item, str):
+                yield from _unstorable(item, (*path, key))
+
+
+def _path(error: ErrorDetails, data: Any) -> str:
+    """Pydantic puts union tags in a location; keep only the parts that the caller wrote."""
+    parts, location = [], error["loc"]
+    for index, part in enumerate(location):
+        if (isinstance(data, dict) and part in data) or (isinstance(data, list) and isinstance(part, int)):
+            data = data[part]  # type: ignore[index]
+            parts.append(part)
+        elif index == len(location) - 1 and isinstance(data, dict):
+            parts.append(part)
+    if error["type"].startswith("union_tag"):
+        parts.append(error["ctx"]["discriminator"].strip("'"))
+    return ".".join(map(str, parts))
+
+
+def _message(error: ErrorDetails) -> str:
+    if error["type"] == "extra_forbidden":
+        return "Unknown field"
+    if error["type"] == "model_type":
+        return "Input should be an object"
+    return error["msg"].removeprefix("Value error, ")
