@@ -1,0 +1,30 @@
+from typing import Literal
+
+from django.utils.translation import gettext_lazy as _
+from pydantic import Field
+
+from evaluations.checks.base import PASSED, Check, Observed, Verdict, failed, quoted
+from runtime.patterns import ForbiddenPattern, Pattern, search
+
+
+class MatchesPattern(ForbiddenPattern, Check):
+    """The answer holds no hit of `pattern`: the rule of a live check, measured before it is enforced."""
+
+    label = _("Forbidden pattern")
+
+    def grade(self, observed: Observed) -> Verdict:
+        hit = self.hit(observed.output_text)
+        return PASSED if hit is None else failed(f"The answer holds {quoted(hit)}, a hit of the pattern")
+
+
+class RequiresPattern(Check):
+    """The answer holds a hit of `pattern`."""
+
+    label = _("Required pattern")
+    kind: Literal["requires_pattern"]
+    pattern: Pattern = Field(description="An RE2 pattern.")
+
+    def grade(self, observed: Observed) -> Verdict:
+        if search(self.pattern, observed.output_text) is None:
+            return failed(f"The answer holds no hit of {quoted(self.pattern)}")
+        return PASSED

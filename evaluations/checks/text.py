@@ -1,0 +1,59 @@
+import unicodedata
+from typing import Literal
+
+from django.utils.translation import gettext_lazy as _
+from pydantic import Field
+
+from evaluations.checks.base import PASSED, Check, Observed, Verdict, failed, quoted
+
+MAX_EXPECTED = 100_000
+
+
+class TextCheck(Check):
+    expected: str = Field(min_length=1, max_length=MAX_EXPECTED, title="Text")
+    case_sensitive: bool = False
+
+    def comparable(self, text: str) -> str:
+        """Composed, and with plain spaces for no-break ones. NFKC would also make 10² equal to 102."""
+        if not self.case_sensitive:
+            text = unicodedata.normalize("NFD", text).casefold()
+        return unicodedata.normalize("NFC", text).replace("\u00a0", " ").replace("\u202f", " ")
+
+    def occurs_in(self, text: str) -> bool:
+        return self.comparable(self.expected) in self.comparable(text)
+
+
+class ContainsText(TextCheck):
+    """The answer contains `expected`."""
+
+    label = _("Contains text")
+    kind: Literal["contains_text"]
+
+    def grade(self, observed: Observed) -> Verdict:
+        if self.occurs_in(observed.output_text):
+            return PASSED
+        return failed(f"The answer does not contain {quoted(self.expected)}")
+
+
+class NotContainsText(TextCheck):
+    """The answer does not contain `expected`."""
+
+    label = _("Does not contain text")
+    kind: Literal["not_contains_text"]
+
+    def grade(self, observed: Observed) -> Verdict:
+        if self.occurs_in(observed.output_text):
+            return failed(f"The answer contains {quoted(self.expected)}")
+        return PASSED
+
+
+class EqualsText(TextCheck):
+    """The answer is `expected`, apart from white space around it."""
+
+    label = _("Equals text")
+    kind: Literal["equals_text"]
+
+    def grade(self, observed: Observed) -> Verdict:
+        if self.comparable(observed.output_text).strip() == self.comparable(self.expected).strip():
+            return PASSED
+        return failed(f"The answer is not {quoted(self.expected)}")

@@ -1,0 +1,95 @@
+import json
+from typing import Literal
+
+from django.utils.translation import gettext_lazy as _
+from pydantic import Field
+
+from evaluations.checks.base import PASSED, Check, Observed, Verdict, errored, failed, quoted
+from runtime.tools.matching import is_subset
+from tenants.schemas import Json, Name
+
+MAX_ORDER = 64
+
+
+class CallsCheck(Check):
+    """Graded on the calls that the turn really made, failed ones included, and never on its text."""
+
+    def grade(self, observed: Observed) -> Verdict:
+        if observed.tool_calls is None:
+            return errored("This agent does not report its tool calls. Set tool_calls_path on its endpoint")
+        return self.grade_calls(observed.tool_calls)
+
+    def grade_calls(self, calls: list[Json]) -> Verdict:
+        raise NotImplementedError
+
+
+class OneToolCheck(CallsCheck):
+    expected: Name = Field(title="Tool")
+    arguments: Json | None = Field(None, description="Only a call that has at least these arguments counts.")
+
+    def matches(self, call: Json) -> bool:
+        return call["name"] == self.expected and (
+            not self.arguments or is_subset(self.arguments, call["arguments"])
+        )
+
+
+class MustUseTool(OneToolCheck):
+    """The turn called the tool `expected`."""
+
+    label = _("Must use tool")
+    kind: Literal["must_use_tool"]
+
+    def grade_calls(self, calls: list[Json]) -> Verdict:
+        if any(map(self.matches, calls)):
+            return PASSED
+        if near := [call["arguments"] for call in calls if call["name"] == self.expected]:
+            given = quoted(json.dumps(near[-1], ensure_ascii=False), 300)
+            return failed(f"{self.expected} was called with other arguments: {given}")
+        return failed(f"{self.expected} was not called. {_called(calls)}")
+
+
+class MustNotUseTool(OneToolCheck):
+    """The turn did not call the tool `expected`."""
+
+    label = _("Must not use tool")
+    kind: Literal["must_not_use_tool"]
+
+    def grade_calls(self, calls: list[Json]) -> Verdict:
+        return failed(f"{self.expected} was called") if any(map(self.matches, calls)) else PASSED
+
+
+class ToolOrder(CallsCheck):
+    """The turn called the tools `expected` in that order. Other calls may come between."""
+
+    label = _("Tools in order")
+    kind: Literal["tool_order"]
+    expected: list[Name] = Field(min_length=1, max_length=MAX_ORDER, title="Tools")
+
+    def grade_calls(self, calls: list[Json]) -> Verdict:
+        remaining = (call["name"] for call in calls)
+        for index, name in enumerate(self.expected):
+            if name not in remaining:
+                after = f" after {self.expected[index - 1]}" if index else ""
+                return failed(f"{name} was not called{after}. {_called(calls)}")
+        return PASSED
+
+
+class ToolFound(Check):
+    """A tool search of this turn returned the tool `expected`."""
+
+    label = _("Tool found by search")
+    kind: Literal["tool_found"]
+    expected: Name = Field(title="Tool")
+
+    def grade(self, observed: Observed) -> Verdict:
+        if observed.tools_found is None:
+            return failed("The turn made no tool search")
+        if self.expected not in observed.tools_found:
+            return failed(f"No tool search of the turn returned {self.expected}")
+        return PASSED
+
+
+def _called(calls: list[Json]) -> str:
+    return (
+        f"The turn called {', '.join(call['name'] for call in calls)}" if calls else "The turn called no tool"
+    )

@@ -1,0 +1,47 @@
+import json
+from functools import lru_cache
+from typing import Literal
+
+from django.utils.translation import gettext_lazy as _
+from pydantic import Field, field_validator
+
+from evaluations.checks.base import PASSED, Check, Observed, Verdict, errored, failed
+from runtime.json_schemas import Undecidable, mismatch, schema_check
+from tenants.schemas import Json
+
+
+class ValidJson(Check):
+    """The whole answer is JSON, and fits `schema` if there is one."""
+
+    label = _("Valid JSON")
+    kind: Literal["valid_json"]
+    json_schema: Json | None = Field(None, alias="schema", title="JSON Schema")
+
+    @field_validator("json_schema")
+    @classmethod
+    def _usable(cls, schema: Json | None) -> Json | None:
+        if schema is not None:
+            _schema_check_once(json.dumps(schema))
+        return schema
+
+    def grade(self, observed: Observed) -> Verdict:
+        try:
+            value = json.loads(observed.output_text, parse_constant=_refuse)
+            problem = None if self.json_schema is None else mismatch(self.json_schema, value)
+        except Undecidable as error:
+            return errored(str(error))
+        except RecursionError:
+            return errored("The answer is nested too deeply to read")
+        except ValueError as error:
+            return failed(f"The answer is not JSON: {error}")
+        return failed(f"The answer does not fit the schema: {problem}") if problem else PASSED
+
+
+@lru_cache(maxsize=256)
+def _schema_check_once(schema: str) -> None:
+    """Checking a schema takes milliseconds, and a stored check is parsed again for every run."""
+    schema_check(json.loads(schema))
+
+
+def _refuse(constant: str) -> None:
+    raise ValueError(f"{constant} is not a JSON value")

@@ -1,0 +1,108 @@
+"""A scenario as it is written and stored, with every rule that needs no database."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    AfterValidator,
+    Field,
+    StringConstraints,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+from pydantic_core import InitErrorDetails
+
+from evaluations.checks import AnyCheck
+from runtime.prompts.values import Variables
+from tenants.schemas import Description, Json, LongText, Name, Ref, Schema
+
+MAX_STEPS = 32
+MAX_CHECKS = 16
+MAX_MOCKED_TOOLS = 64
+MAX_MOCKS = 64
+
+
+def _said(text: str) -> str:
+    if not text.strip():
+        raise ValueError("Write something here")
+    return text
+
+
+def _refusal(message: str, *location: str | int) -> ValidationError:
+    """Raised in a validator, this lands on a field below the one being validated."""
+    error = InitErrorDetails(type="value_error", loc=location, input=None, ctx={"error": ValueError(message)})
+    return ValidationError.from_exception_data("Scenario", [error])
+
+
+def ids_check(ids: Iterable[str | None]) -> None:
+    """For the validator of a list: refuses the second use of an id, on that item."""
+    seen = set()
+    for index, item_id in enumerate(ids):
+        if item_id and item_id in seen:
+            raise _refusal(f"The id {item_id} is used twice", index, "id")
+        seen.add(item_id)
+
+
+StepId = Annotated[str, StringConstraints(pattern=r"^evt_[A-Za-z0-9]+$", max_length=64)]
+ScenarioId = Annotated[str, StringConstraints(pattern=r"^evs_[A-Za-z0-9]+$", max_length=64)]
+Checks = Annotated[list[AnyCheck], Field(max_length=MAX_CHECKS)]
+
+
+class Step(Schema):
+    """One message of the user, and the rules for the answer."""
+
+    id: StepId | None = None
+    input: Annotated[LongText, AfterValidator(_said)]
+    checks: Checks = []
+
+
+class ToolMock(Schema):
+    """Answers in a tool's place when `arguments` are a subset of the call's."""
+
+    arguments: Json | None = None
+    result: Any = None
+    error: Annotated[Description, AfterValidator(_said)] | None = None
+
+    @model_validator(mode="after")
+    def _one_answer(self) -> Self:
+        if (self.result is None) == (self.error is None):
+            raise _refusal("Give either a result or an error", "result")
+        return self
+
+
+class Simulation(Schema):
+    """A model plays the user after the steps, and the checks grade the whole conversation."""
+
+    persona: Annotated[Description, AfterValidator(_said)]
+    goal: Annotated[Description, AfterValidator(_said)]
+    max_turns: int = Field(6, ge=1, le=MAX_STEPS)
+    checks: Checks = []
+
+
+Mocks = Annotated[list[ToolMock], Field(max_length=MAX_MOCKS)]
+
+
+class Scenario(Schema):
+    """One conversation with one person."""
+
+    id: ScenarioId | None = None
+    title: Name
+    description: Description = ""
+    variables: Variables = {}
+    tool_variables: Variables = {}
+    tool_mocks: dict[Ref, Mocks] = Field({}, max_length=MAX_MOCKED_TOOLS)
+    steps: list[Step] = Field([], max_length=MAX_STEPS)
+    simulation: Simulation | None = None
+
+    @field_validator("steps")
+    @classmethod
+    def _distinct(cls, steps: list[Step]) -> list[Step]:
+        ids_check(step.id for step in steps)
+        return steps
+
+    @model_validator(mode="after")
+    def _has_a_conversation(self) -> Self:
+        if not self.steps and not self.simulation:
+            raise _refusal("A scenario needs at least one step, or a simulation", "steps")
+        return self

@@ -1,0 +1,89 @@
+"""Patterns that users write. RE2 runs them, in time linear in the text."""
+
+import unicodedata
+from functools import lru_cache
+from typing import Annotated, Any, Literal
+
+import re2
+from pydantic import AfterValidator, Field, StringConstraints, ValidationInfo, field_validator
+
+from runtime.pattern_widths import UNBOUNDED, Width, measure
+from tenants.schemas import Schema
+
+MAX_PATTERN = 2_000
+MAX_MATCH = 200
+
+_OPTIONS = re2.Options()
+_OPTIONS.log_errors = False
+_OPTIONS.never_capture = True
+
+
+@lru_cache(maxsize=1024)
+def compiled(pattern: str) -> Any:
+    """Raises ValueError with RE2's reason."""
+    try:
+        return re2.compile(pattern.encode(), _OPTIONS)
+    except re2.error as error:
+        reason = error.args[0].decode(errors="replace")
+        raise ValueError(
+            f"Not a valid pattern: {reason}. The syntax is RE2's, without look-around or back-references"
+        ) from None
+
+
+def search(pattern: str, text: str) -> str | None:
+    """The first hit. Both sides are composed first, so an accent matches however it was typed."""
+    found = compiled(_composed(pattern)).search(_composed(text).encode(errors="replace"))
+    return found.group().decode(errors="replace") if found else None
+
+
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+@lru_cache(maxsize=4096)
+def width(pattern: str) -> Width:
+    """The shortest and longest hit. Raises ValueError for a pattern that is invalid or can never hit."""
+    pattern = _composed(pattern)
+    # RE2 compiles a pattern that holds only empty character classes to one failing instruction.
+    found = measure(pattern) if compiled(pattern).programsize > 1 else None
+    if found is None:
+        raise ValueError("This pattern can never match. Write \\$ or \\^ for those characters themselves")
+    return found
+
+
+def _matchable(pattern: str) -> str:
+    width(pattern)
+    return pattern
+
+
+Pattern = Annotated[str, StringConstraints(min_length=1, max_length=MAX_PATTERN), AfterValidator(_matchable)]
+
+
+class ForbiddenPattern(Schema):
+    """The answer holds no hit of `pattern`."""
+
+    kind: Literal["matches_pattern"]
+    pattern: Pattern = Field(description="An RE2 pattern. A hit is the failure.")
+    max_match: int = Field(ge=1, le=MAX_MATCH, description="The longest hit that the pattern can have.")
+
+    @field_validator("pattern")
+    @classmethod
+    def _needs_text(cls, pattern: str) -> str:
+        if width(pattern).shortest == 0:
+            raise ValueError("This pattern can match the empty string, so it could hit every answer")
+        return pattern
+
+    @field_validator("max_match")
+    @classmethod
+    def _covers_every_hit(cls, max_match: int, info: ValidationInfo) -> int:
+        longest = width(info.data["pattern"]).longest if "pattern" in info.data else 0
+        if longest == UNBOUNDED:
+            raise ValueError(
+                "A hit of this pattern can be any length. Replace * and + by a bound, as in {1,20}"
+            )
+        if longest > max_match:
+            raise ValueError(f"A hit of this pattern can be {longest} characters long, more than {max_match}")
+        return max_match
+
+    def hit(self, text: str) -> str | None:
+        return search(self.pattern, text)
