@@ -33,9 +33,11 @@ def difference(pairs: Pairs) -> float:
 
 
 def p_value(pairs: Pairs) -> float:
-    """The sign-flip test. It cannot go below 1/16 on five scenarios, so the bound may speak too."""
-    gains = pairs if difference(pairs) > 0 else _swapped(pairs)
-    return min(sign_flip([pair.gain for pair in pairs]), 2 * _doubt(gains)(0))
+    """The sign-flip test. On five scenarios it cannot go below 1/16, so there the bound may speak."""
+    flipped = sign_flip([pair.gain for pair in pairs])
+    if len(pairs) > 5:
+        return flipped
+    return min(flipped, 2 * _doubt(pairs if difference(pairs) > 0 else _swapped(pairs))(0))
 
 
 def verdict(pairs: Pairs, margin: float = MARGIN) -> Verdict:
@@ -80,8 +82,9 @@ def _swapped(pairs: Pairs) -> Pairs:
 
 def _lowest(pairs: Pairs, shown: bool) -> float:
     """The lower end. Once a gain is shown, the worst unseen scenario is one that gains nothing."""
-    floor = 0.0 if shown and difference(pairs) > 0 else -1.0
-    doubt, low, high = _doubt(pairs, floor), floor, difference(pairs)
+    mean = difference(pairs)
+    low, high = (0.0, mean) if shown and mean > 0 else (-1.0, min(mean, 0.0))
+    doubt = _doubt(pairs, unseen=low)
     for _ in range(20):
         middle = (low + high) / 2
         low, high = (middle, high) if doubt(middle) <= ALPHA / 2 else (low, middle)
