@@ -104,6 +104,11 @@ async def chunks(response: "ClientResponse") -> AsyncIterator[bytes]:
         yield chunk
 
 
+def with_defaults(headers: Mapping[str, str], defaults: Mapping[str, str]) -> dict[str, str]:
+    given = {name.lower() for name in headers}
+    return {name: value for name, value in defaults.items() if name.lower() not in given} | dict(headers)
+
+
 def _target(url: str) -> URL:
     try:
         return URL(url)
@@ -200,4 +205,5 @@ def _header_names(headers: dict[str, str]) -> dict[str, str]:
 
 Url = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000), AfterValidator(_url)]
 HeaderValue = Annotated[str, AfterValidator(_header_value)]
+ApiKey = HeaderValue
 Headers = Annotated[dict[str, HeaderValue], Field(max_length=50), AfterValidator(_header_names)]
