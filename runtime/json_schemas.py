@@ -46,6 +46,10 @@ def mismatch(schema: Json, value: Any) -> str | None:
     from jsonschema.exceptions import best_match
     from referencing import Registry
 
+    text = json.dumps(schema)
+    if '"unevaluatedProperties":' in text and '"patternProperties":' in text:
+        # jsonschema matches the names for this pair with Python's `re`, out of our reach.
+        raise Undecidable("unevaluatedProperties cannot be combined with patternProperties")
     _visits.set(count())
     try:
         validator = _bounded(_dialect(schema))(schema, registry=Registry())
@@ -114,8 +118,6 @@ def _bounded(dialect: Any) -> Any:
     }
     for name in keywords.keys() & {"$ref", "$dynamicRef", "$recursiveRef"}:
         keywords[name] = _counted(keywords[name])
-    if "unevaluatedProperties" in keywords:
-        keywords["unevaluatedProperties"] = _without_patterns(keywords["unevaluatedProperties"])
     bounded = validators.extend(dialect, keywords)
     # The stock `evolve` would go back to an unbounded class at any part that names its `$schema`.
     bounded.evolve = attrs.evolve
@@ -127,17 +129,6 @@ def _counted(keyword: Callable[..., Any]) -> Callable[..., Any]:
         if next(_visits.get()) > MAX_VISITS:
             raise Undecidable(f"it follows more than {MAX_VISITS} references")
         return keyword(*arguments)
-
-    return visit
-
-
-def _without_patterns(keyword: Callable[..., Any]) -> Callable[..., Any]:
-    """jsonschema matches these names with Python's `re`, out of our reach."""
-
-    def visit(validator: Any, *arguments: Any) -> Any:
-        if '"patternProperties"' in json.dumps(validator._resolver.lookup("").contents):
-            raise Undecidable("unevaluatedProperties cannot be combined with patternProperties")
-        return keyword(validator, *arguments)
 
     return visit
 
