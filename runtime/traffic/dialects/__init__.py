@@ -1,0 +1,56 @@
+"""One reader per tracing dialect. Each takes the spans that it recognises and returns None for others."""
+
+from typing import Any
+
+from runtime.traffic.dialects import genai, openinference, openllmetry, vercel
+from runtime.traffic.messages import as_text, first
+from runtime.traffic.operations import MODEL, Operation, reply_digest
+from runtime.traffic.otlp import Span
+from tenants.schemas import Json
+
+# The GenAI conventions come last, since the other dialects also set some of their attributes.
+READERS = (openinference.read, vercel.read, openllmetry.read, genai.read)
+THREAD_KEYS = ("gen_ai.conversation.id", "session.id")
+SUBJECT_KEYS = ("user.id", "enduser.id")
+MESSAGE_KEYS = ("llm.", "input.", "output.", "gen_ai.prompt", "gen_ai.completion", "ai.prompt", "ai.response")
+MAX_NAME, MAX_ATTRIBUTE, MAX_ATTRIBUTES = 200, 200, 40
+
+
+def operation_read(span: Span) -> Operation:
+    attributes = span.events.get(genai.DETAILS_EVENT, {}) | span.attributes
+    operation = next(filter(None, (read(span.name, attributes) for read in READERS)), None) or Operation()
+    operation.id, operation.parent_id, operation.name = span.id, span.parent_id, span.name[:MAX_NAME]
+    operation.start, operation.end, operation.error = span.start, span.end, _error(span)
+    operation.attributes = _short_attributes(span.attributes)
+    operation.digest = reply_digest(operation.output) if operation.kind == MODEL else 0
+    _identify(operation, span.resource | attributes)
+    return operation
+
+
+def _identify(operation: Operation, attributes: Json) -> None:
+    operation.agent = _name(attributes.get("gen_ai.agent.name") or operation.agent)
+    operation.service = _name(attributes.get("service.name"))
+    operation.thread = _name(first(attributes, *THREAD_KEYS) or operation.thread)
+    operation.subject = _name(first(attributes, *SUBJECT_KEYS) or operation.subject)
+    operation.model = _name(operation.model)
+
+
+def _name(value: Any) -> str | None:
+    return as_text(value).strip().replace("\0", "\ufffd")[:MAX_NAME] or None
+
+
+def _error(span: Span) -> str | None:
+    if span.error is None and not span.attributes.get("error.type"):
+        return None
+    raised = span.events.get("exception", {}).get("exception.message")
+    return as_text(span.error or raised or span.attributes.get("error.type"))
+
+
+def _short_attributes(attributes: Json) -> Json:
+    """The settings and labels worth showing beside a span. Its messages are kept in their own shape."""
+    short = (
+        (key, value)
+        for key, value in attributes.items()
+        if not key.startswith(MESSAGE_KEYS) and len(key) + len(as_text(value)) <= MAX_ATTRIBUTE
+    )
+    return dict(list(short)[:MAX_ATTRIBUTES])
