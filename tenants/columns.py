@@ -3,6 +3,7 @@
 import re
 from typing import TYPE_CHECKING, Any
 
+from django.contrib.postgres import fields
 from django.db import models
 from psycopg.types.json import set_json_loads
 from pydantic_core import from_json, to_json
@@ -11,8 +12,10 @@ if TYPE_CHECKING:
     TextField = models.TextField[Any, Any]
     Field = models.Field[Any, Any]
     DecimalField = models.DecimalField[Any, Any]
+    ArrayField = fields.ArrayField[Any, Any]
 else:
     TextField, Field, DecimalField = models.TextField, models.Field, models.DecimalField
+    ArrayField = fields.ArrayField
 
 set_json_loads(from_json)
 
@@ -53,3 +56,11 @@ class Document(Field):
 class Euros(DecimalField):
     def __init__(self, **options: Any) -> None:
         super().__init__(**{"max_digits": 24, "decimal_places": 12, **options})
+
+
+class Texts(ArrayField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**{"base_field": Text(), "default": list, **options})
+
+    def get_prep_value(self, value: Any) -> Any:
+        return value and [self.base_field.get_prep_value(item) for item in value]

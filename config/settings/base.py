@@ -1,0 +1,41 @@
+import os
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import dj_database_url
+
+from config import home
+from config.settings.environment import items
+
+BASE_DIR = Path(__file__).resolve().parents[2]
+
+SECRET_KEY = home.secret("secret_key")
+ENCRYPTION_KEY = home.secret("encryption_key")
+
+PUBLIC_URL = os.environ.get("CORE_PUBLIC_URL", "http://127.0.0.1:8000").rstrip("/")
+ALLOWED_HOSTS = [
+    "127.0.0.1",
+    "localhost",
+    "[::1]",
+    urlsplit(PUBLIC_URL).hostname,
+    *items("CORE_ALLOWED_HOSTS"),
+]
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+
+DATABASES = {
+    "default": dj_database_url.parse(home.database_url(), conn_max_age=None, conn_health_checks=True)
+}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+AUTH_USER_MODEL = "tenants.Operator"
+TIME_ZONE = "UTC"
+
+ROOT_URLCONF = "config.urls"
+WSGI_APPLICATION = "config.wsgi.application"
+APPEND_SLASH = False
+DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 2**20
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [BASE_DIR / "static"]
+# Served from where they lie, so that an install needs no collectstatic.
+WHITENOISE_USE_FINDERS = True

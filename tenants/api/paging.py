@@ -1,0 +1,50 @@
+"""Lists are paged by the value of their one sort column, so a page costs the same at any depth."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Any, Generic, TypeVar
+
+from django.db.models import Model, QuerySet
+from django.utils.timezone import is_naive, make_aware
+from pydantic import AfterValidator, Field
+
+from tenants.errors import Invalid
+from tenants.schemas import Json, Query
+
+Row = TypeVar("Row", bound=Model)
+Time = Annotated[datetime, AfterValidator(lambda time: make_aware(time) if is_naive(time) else time)]
+
+
+class Paging(Query):
+    limit: Annotated[int, Field(ge=1, le=200)] = 50
+    cursor: Annotated[str, Field(max_length=200)] | None = None
+
+    def filters(self) -> Json:
+        """The other parameters that were given, as lookups."""
+        return self.model_dump(exclude={"limit", "cursor"}, exclude_none=True, by_alias=True)
+
+
+class Period(Paging):
+    since: Time | None = Field(None, serialization_alias="created_at__gte")
+    until: Time | None = Field(None, serialization_alias="created_at__lt")
+
+
+@dataclass
+class Page(Generic[Row]):
+    rows: list[Row]
+    next_cursor: str | None
+
+
+def page(rows: QuerySet[Row], paging: Paging) -> Page[Row]:
+    """Newest first, unless `rows` is already ordered by a unique column."""
+    order = str(rows.query.order_by[0]) if rows.query.order_by else "-id"
+    column = order.removeprefix("-")
+    if paging.cursor:
+        after: dict[str, Any] = {f"{column}__{'lt' if order != column else 'gt'}": paging.cursor}
+        try:
+            rows = rows.filter(**after)
+        except ValueError:
+            raise Invalid("cursor", "This is not a cursor of this list.") from None
+    found = list(rows.order_by(order)[: paging.limit + 1])
+    more = len(found) > paging.limit
+    return Page(found[: paging.limit], str(getattr(found[-2], column)) if more else None)

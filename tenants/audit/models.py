@@ -1,0 +1,26 @@
+from django.db import models
+
+from tenants.columns import Document, Id
+from tenants.owned import Owned, newest_first
+
+
+class AuditEntry(Owned):
+    """Who did what to which id. It never holds user text."""
+
+    prefix = "aud"
+
+    actor = Id()
+    action = Id()
+    target_id = Id()
+    details = Document(default=dict)
+
+    class Meta(Owned.Meta):
+        indexes = [
+            newest_first("audit"),
+            # Turns are nearly all of the table, and are found quickly without an index.
+            models.Index(
+                fields=["organisation", "-id"],
+                condition=~models.Q(action="responses.created"),
+                name="audit_without_turns",
+            ),
+        ]

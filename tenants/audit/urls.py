@@ -1,0 +1,4 @@
+from tenants.api.views import routes
+from tenants.audit.api import AuditApi
+
+api = routes("audit", AuditApi)

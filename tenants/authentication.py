@@ -1,0 +1,38 @@
+from dataclasses import replace
+from typing import Any
+
+from rest_framework.authentication import SessionAuthentication
+from rest_framework.request import Request
+
+from tenants.actors import Actor, key_actor, operator_actor
+from tenants.errors import Unauthenticated
+from tenants.keys.models import secret_hash
+from tenants.subjects.rules import HEADER, subject_read
+
+
+class ActorAuthentication(SessionAuthentication):
+    """A bearer key on a route, or a signed-in operator on its twin. `request.auth` is the actor."""
+
+    def authenticate(self, request: Request) -> tuple[Any, Actor]:  # type: ignore[override]
+        tenant_id = request.resolver_match.kwargs.get("tenant_id") if request.resolver_match else None
+        actor = self._operator(request, tenant_id) if tenant_id else bearer_actor(request.headers)
+        if HEADER in request.headers and not actor.token:
+            actor = replace(actor, subject=subject_read(request.headers[HEADER]))
+        return actor.user, actor
+
+    def _operator(self, request: Request, tenant_id: str) -> Actor:
+        user = request._request.user
+        if not user.is_authenticated:
+            raise Unauthenticated("Routes under /tenants need an operator who is signed in to the console.")
+        self.enforce_csrf(request._request)  # type: ignore[arg-type]
+        return operator_actor(user, tenant_id)
+
+
+def bearer_actor(headers: Any) -> Actor:
+    scheme, _, secret = headers.get("Authorization", "").partition(" ")
+    if scheme.lower() != "bearer" or not secret.strip():
+        raise Unauthenticated("Send a key in the header Authorization: Bearer <key>.")
+    actor = key_actor(secret_hash=secret_hash(secret.strip()))
+    if actor is None:
+        raise Unauthenticated("The key is unknown, disabled or expired.")
+    return actor

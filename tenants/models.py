@@ -1,0 +1,3 @@
+from tenants.discovery import subject_modules
+
+subject_modules("tenants", "models")

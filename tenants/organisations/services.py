@@ -1,0 +1,50 @@
+from django.db import transaction
+
+from tenants.actors import Actor
+from tenants.audit.services import audit
+from tenants.errors import CapabilityMissing
+from tenants.keys.models import Key
+from tenants.keys.schemas import KeyIn
+from tenants.keys.services import key_create
+from tenants.operators.roles import Role, role_of
+from tenants.organisations.models import Organisation
+from tenants.organisations.schemas import OrganisationPatch
+from tenants.policy import CAPABILITIES
+from tenants.signals import model_named
+
+
+@transaction.atomic
+def organisation_create(name: str, parent: Organisation | None = None) -> Organisation:
+    organisation = Organisation.objects.create(name=name, parent=parent, capabilities=list(CAPABILITIES))
+    audit(Actor(organisation), "organisation.created", organisation.id)
+    return organisation
+
+
+@transaction.atomic
+def organisation_bootstrap(name: str) -> Key:
+    """A new organisation, and a key of it with every capability and its `secret` set."""
+    actor = Actor(organisation_create(name))
+    return key_create(actor, KeyIn(name="bootstrap", capabilities=list(CAPABILITIES)))
+
+
+@transaction.atomic
+def organisation_update(actor: Actor, patch: OrganisationPatch) -> Organisation:
+    actor.need_management()
+    organisation, changes = actor.organisation, patch.given()
+    raised = set(changes.get("capabilities", ())) - set(organisation.capabilities)
+    if raised and not _sets_ceiling(actor):
+        raise CapabilityMissing(f"An organisation cannot raise its own ceiling: {', '.join(sorted(raised))}.")
+    for field in ("analysis_model", "assist_model"):
+        if changes.get(field):
+            model_named.send(Organisation, actor=actor, field=field, name=changes[field])
+    if "policy" in changes:
+        changes["policy"] = changes["policy"] or {}
+    organisation.change(**changes)
+    audit(actor, "organisation.updated", organisation.id, fields=sorted(changes))
+    return organisation
+
+
+def _sets_ceiling(actor: Actor) -> bool:
+    """At the top there is nobody above to ask, so a lowered ceiling would otherwise be for ever."""
+    above = actor.organisation.parent or actor.organisation
+    return actor.user is not None and role_of(actor.user, above) == Role.ADMINISTRATOR

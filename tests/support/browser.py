@@ -1,0 +1,67 @@
+"""Real Chromium against the console, served from this process."""
+
+import os
+import shutil
+
+import pytest
+from django.conf import settings
+from django.test.testcases import LiveServerThread
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    if not path:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH or in CHROMIUM")
+    quiet = [
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--disable-quic",
+    ]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu", *quiet])
+
+
+@pytest.fixture(scope="session")
+def _server_thread(django_db_setup):
+    thread = LiveServerThread("127.0.0.1", lambda handler: handler)
+    thread.daemon = True
+    thread.start()
+    thread.is_ready.wait()
+    yield thread
+    thread.terminate()
+
+
+@pytest.fixture
+def site(database, _server_thread):
+    """The origin of a real HTTP server on the tests' database."""
+    return f"http://127.0.0.1:{_server_thread.port}"
+
+
+@pytest.fixture
+def open_page(chromium, site):
+    """`open_page(operator, "suites")` opens that page of the operator's organisation, signed in.
+
+    A script error or a breach of the content security policy fails the test.
+    """
+    contexts, faults = [], []
+
+    def open_(operator, path="", **options):
+        context = chromium.new_context(**{"viewport": {"width": 1360, "height": 860}, **options})
+        contexts.append(context)
+        if operator:
+            cookie = operator.client.cookies[settings.SESSION_COOKIE_NAME]
+            context.add_cookies([{"name": cookie.key, "value": cookie.value, "url": site}])
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        page.goto(site + path if path.startswith("/") else f"{site}/o/{operator.tenant_id}/{path}")
+        return page
+
+    yield open_
+    for context in contexts:
+        context.close()
+    assert not faults
