@@ -12,6 +12,7 @@ from urllib.parse import quote
 from platformdirs import user_data_path
 
 DATABASE_USER = "trialcore"
+SECRET_NAMES = ("secret_key", "encryption_key")
 
 
 class OperationError(Exception):
@@ -26,12 +27,21 @@ def data_dir() -> Path:
 
 def secret(name: str) -> str:
     """The value of `CORE_<NAME>`, or else one that is generated once for this data folder."""
+    return known_secret(name) or adopt_secret(name, secrets.token_urlsafe(48))
+
+
+def known_secret(name: str) -> str | None:
     if value := os.environ.get(f"CORE_{name.upper()}"):
         return value
     path = data_dir() / name
-    if not path.exists():
-        _create_once(path, secrets.token_urlsafe(48))
-    return path.read_text().strip()
+    return path.read_text().strip() if path.exists() else None
+
+
+def adopt_secret(name: str, value: str) -> str:
+    """Store `value` unless there is a secret of this name already, and return the one that holds."""
+    if not known_secret(name):
+        _create_once(data_dir() / name, value)
+    return secret(name)
 
 
 def _create_once(path: Path, text: str) -> None:

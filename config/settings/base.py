@@ -1,8 +1,10 @@
 import os
+import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import dj_database_url
+from django.core.exceptions import ImproperlyConfigured
 
 from config import home
 from config.settings.environment import items
@@ -12,7 +14,11 @@ BASE_DIR = Path(__file__).resolve().parents[2]
 SECRET_KEY = home.secret("secret_key")
 ENCRYPTION_KEY = home.secret("encryption_key")
 
-PUBLIC_URL = os.environ.get("CORE_PUBLIC_URL", "http://127.0.0.1:8000").rstrip("/")
+PUBLIC_URL = (os.environ.get("CORE_PUBLIC_URL") or "http://127.0.0.1:8000").rstrip("/")
+if not re.fullmatch(r"https?://[^/?#@\s]+", PUBLIC_URL):
+    raise ImproperlyConfigured(
+        "CORE_PUBLIC_URL must look like https://trialcore.example.com, without a path."
+    )
 ALLOWED_HOSTS = [
     "127.0.0.1",
     "localhost",
@@ -21,7 +27,11 @@ ALLOWED_HOSTS = [
     *items("CORE_ALLOWED_HOSTS"),
 ]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+if PUBLIC_URL.startswith("https:"):
+    # Trialcore speaks no TLS itself, so an https address means that a proxy stands in front of it.
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_HSTS_SECONDS = 180 * 24 * 3600
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
 
 DATABASES = {
     "default": dj_database_url.parse(home.database_url(), conn_max_age=None, conn_health_checks=True)

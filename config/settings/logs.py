@@ -1,1 +1,3 @@
-LOGGING = {"version": 1, "disable_existing_loggers": False}
+from config import logs
+
+LOGGING = logs.settings()

@@ -1,0 +1,94 @@
+"""Loads Django and brings the database's tables up to date."""
+
+import gc
+import hashlib
+import json
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import django
+from django.apps import apps
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import call_command
+from django.db import OperationalError, connection
+from django.db.backends.utils import CursorWrapper
+
+from config.home import SECRET_NAMES, OperationError, secret
+
+logger = logging.getLogger(__name__)
+
+MIGRATION_LOCK = int.from_bytes(b"migrate")
+
+
+def prepare() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
+    try:
+        django.setup()
+    except ImproperlyConfigured as error:
+        raise OperationError(str(error)) from error
+    try:
+        connection.ensure_connection()
+    except OperationalError as error:
+        raise OperationError(f"Cannot reach the database: {error}") from error
+    try:
+        _update_schema()
+    finally:
+        connection.close()
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """For the start of a long-lived process. What is loaded inside stays, so the collector can skip it.
+
+    That shortens the start, and keeps the pages that forked workers share from being written to.
+    """
+    gc.disable()
+    try:
+        prepare()
+        yield
+    except OperationError as error:
+        sys.exit(f"trialcore: {error}")
+    gc.freeze()
+    gc.enable()
+
+
+def _update_schema() -> None:
+    """`migrate` takes a second even with nothing to do, so a note in the database says what it last saw."""
+    wanted = {
+        "migrations": _migrations_digest(),
+        "secrets": _digest(*(secret(name) for name in SECRET_NAMES)),
+    }
+    with connection.cursor() as cursor:
+        # Held until the connection closes. Processes that start together take turns.
+        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+        found = _read_note(cursor)
+        if found.get("migrations") != wanted["migrations"]:
+            call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+            call_command("createcachetable", verbosity=0)
+        if found and found["secrets"] != wanted["secrets"]:
+            logger.error(
+                "This database was last used with other secrets, so stored credentials may be unreadable. "
+                "Give every machine the same CORE_SECRET_KEY and CORE_ENCRYPTION_KEY."
+            )
+        if found != wanted:
+            cursor.execute("COMMENT ON TABLE django_migrations IS %s", [json.dumps(wanted)])
+
+
+def _read_note(cursor: CursorWrapper) -> dict[str, str]:
+    cursor.execute("SELECT obj_description(to_regclass('django_migrations'), 'pg_class')")
+    return json.loads(cursor.fetchone()[0] or "{}")
+
+
+def _migrations_digest() -> str:
+    files = (
+        file for app in apps.get_app_configs() for file in sorted(Path(app.path).glob("migrations/*.py"))
+    )
+    return _digest(*(file.read_text() for file in files))
+
+
+def _digest(*texts: str) -> str:
+    return hashlib.sha256("\0".join(texts).encode()).hexdigest()

@@ -1,0 +1,143 @@
+"""A real `trialcore serve` on a data folder and a port of its own, for tests and benchmarks."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.error
+import urllib.request
+from functools import cached_property
+from pathlib import Path
+
+import psutil
+
+from config.home import embedded_url
+from config.server.roles import free_port
+
+TRIALCORE = [str(Path(sys.executable).with_name("trialcore"))]
+PATIENCE_SECONDS = 120
+
+
+def eventually(condition, seconds=PATIENCE_SECONDS):
+    """The first true value of `condition()`."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"Still not so after {seconds} s"
+        time.sleep(0.02)
+    return value
+
+
+class Instance:
+    """`folder` gets the data folder and the output. `env` adds settings; loopback is allowed outbound."""
+
+    def __init__(self, folder, *, env=None, command=TRIALCORE):
+        self.folder = Path(folder)
+        self.folder.mkdir(exist_ok=True)
+        self.data_dir = self.folder / "data"
+        self.command = command
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.api_url = f"{self.url}/api/v1"
+        ours = ("CORE_", "DATABASE_URL", "DJANGO_", "PYTHONPATH")
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
+        self.env |= {"CORE_DATA_DIR": str(self.data_dir), "CORE_OUTBOUND_ALLOW": "127.0.0.1", **(env or {})}
+        self.process = None
+
+    def start(self, *arguments, role="serve"):
+        """Return once `/healthz` answers; for a `worker`, at once."""
+        address = [] if role == "worker" else ["--port", str(self.port)]
+        with (self.folder / "output.log").open("w") as log:
+            self.process = subprocess.Popen(
+                [*self.command, role, *address, *arguments],
+                env=self.env,
+                cwd=self.folder,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        if address:
+            eventually(self.healthy)
+        return self
+
+    def stop(self, how=signal.SIGINT):
+        """Signal the process group, as a terminal does on Ctrl-C, and return the exit code."""
+        if self.process and self.process.poll() is None:
+            os.killpg(self.process.pid, how)
+        return self.process and self.process.wait(PATIENCE_SECONDS)
+
+    def healthy(self):
+        assert self.process.poll() is None, self.output
+        with contextlib.suppress(OSError):
+            return self.get("/healthz")[0] == 200
+        return False
+
+    @property
+    def output(self):
+        return (self.folder / "output.log").read_text()
+
+    @property
+    def database_url(self):
+        return self.env.get("DATABASE_URL") or embedded_url(self.data_dir.resolve())
+
+    def processes(self, containing=""):
+        """The supervisor and all below it, or those whose command line has this text, oldest first."""
+        root = psutil.Process(self.process.pid)
+        found = []
+        for process in [root, *root.children(recursive=True)]:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                if containing in " ".join(process.cmdline()):
+                    found.append(process)
+        return sorted(found, key=lambda process: (process.create_time(), process.pid))
+
+    def run(self, *arguments):
+        """Another `trialcore` command on the same data folder."""
+        command = [*self.command, *map(str, arguments)]
+        return subprocess.run(
+            command, env=self.env, cwd=self.folder, capture_output=True, text=True, timeout=PATIENCE_SECONDS
+        )
+
+    def bootstrap(self, name="Example"):
+        result = self.run("bootstrap", "--name", name)
+        assert result.returncode == 0, result.stderr
+        return json.loads(result.stdout)
+
+    @cached_property
+    def key(self):
+        """The key of an organisation that is made on first use."""
+        return self.bootstrap()["key"]
+
+    def get(self, path, headers=None):
+        """The status and the text of the answer."""
+        return _send(urllib.request.Request(self.url + path, headers=headers or {}))
+
+    def api(self, method, path, body=None):
+        """The JSON answer of an API call with `key`, which must succeed."""
+        headers = {"Authorization": f"Bearer {self.key}", "Content-Type": "application/json"}
+        data = None if body is None else json.dumps(body).encode()
+        status, text = _send(urllib.request.Request(self.api_url + path, data, headers, method=method))
+        assert status < 300, f"{method} {path}: {status} {text}\n{self.output}"
+        return json.loads(text) if text else None
+
+
+def _send(request):
+    try:
+        response = urllib.request.urlopen(request, timeout=PATIENCE_SECONDS)
+    except urllib.error.HTTPError as error:
+        response = error
+    with response:
+        return response.status, response.read().decode()
+
+
+@contextlib.contextmanager
+def running(*arguments, **options):
+    """A started instance in a temporary folder. `arguments` go to `serve`, `options` to `Instance`."""
+    with tempfile.TemporaryDirectory(prefix="trialcore-") as folder:
+        instance = Instance(folder, **options)
+        try:
+            yield instance.start(*arguments)
+        finally:
+            instance.stop()
