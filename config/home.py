@@ -21,7 +21,10 @@ class OperationError(Exception):
 
 def data_dir() -> Path:
     path = Path(os.environ.get("CORE_DATA_DIR") or user_data_path("trialcore")).expanduser().resolve()
-    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with contextlib.suppress(OSError):
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not (path.is_dir() and os.access(path, os.W_OK | os.X_OK)):
+        raise OperationError(f"Cannot write in {path}. Set CORE_DATA_DIR to a folder of your own.")
     return path
 
 
@@ -55,7 +58,10 @@ def _create_once(path: Path, text: str) -> None:
 
 
 def database_url() -> str:
-    return os.environ.get("DATABASE_URL") or embedded_url(data_dir())
+    url = os.environ.get("DATABASE_URL") or embedded_url(data_dir())
+    if not url.startswith(("postgresql://", "postgres://")):
+        raise OperationError("DATABASE_URL must look like postgresql://user:password@host/database.")
+    return url
 
 
 def embedded_url(home: Path) -> str:

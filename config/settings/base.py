@@ -7,7 +7,7 @@ import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 
 from config import home
-from config.settings.environment import items
+from config.settings.environment import count, items
 
 BASE_DIR = Path(__file__).resolve().parents[2]
 
@@ -31,6 +31,7 @@ if PUBLIC_URL.startswith("https:"):
     # Trialcore speaks no TLS itself, so an https address means that a proxy stands in front of it.
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_HSTS_SECONDS = 180 * 24 * 3600
+    ALLAUTH_TRUSTED_PROXY_COUNT = count("CORE_PROXY_COUNT", 1)
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
 
 DATABASES = {
