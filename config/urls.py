@@ -25,3 +25,8 @@ urlpatterns = [
     *_gather("public"),
     re_path(r"^api/", unknown_route),
 ]
+
+handler403 = "tenants.console.refusals.forbidden"
+handler404 = "tenants.console.refusals.not_found"
+handler429 = "tenants.console.refusals.too_many"
+handler500 = "tenants.console.refusals.broken"

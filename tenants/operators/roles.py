@@ -1,10 +1,12 @@
 """An operator's role is a django-guardian permission on an organisation, and holds below it too."""
 
 from enum import IntEnum
+from typing import Any
 
 from django.db import models, transaction
-from guardian.core import ObjectPermissionChecker
-from guardian.shortcuts import assign_perm, remove_perm
+from django.utils.translation import gettext_lazy as _
+from guardian.models import UserObjectPermission
+from guardian.shortcuts import assign_perm
 
 from tenants.operators.models import Operator
 from tenants.organisations.models import Organisation
@@ -16,30 +18,51 @@ class Role(IntEnum):
     EDITOR = 3
     ADMINISTRATOR = 4
 
+    @property
+    def label(self) -> Any:
+        return _LABELS[self]
 
+
+_LABELS = dict(zip(Role, (_("Viewer"), _("Reviewer"), _("Editor"), _("Administrator")), strict=True))
 PERMISSIONS = {
     Role.VIEWER: "view_organisation",
     Role.REVIEWER: "review_organisation",
     Role.EDITOR: "edit_organisation",
     Role.ADMINISTRATOR: "administer_organisation",
 }
+ROLES = {name: role for role, name in PERMISSIONS.items()}
 # What a grant on one suite or agent is worth, for that object alone.
 GRANTS = {"edit": Role.EDITOR, "publish": Role.ADMINISTRATOR}
 
 
+def memberships(**where: Any) -> models.QuerySet[UserObjectPermission]:
+    return UserObjectPermission.objects.filter(permission__codename__in=list(ROLES), **where)
+
+
 def role_of(user: Operator, organisation: Organisation) -> Role | None:
-    checker = ObjectPermissionChecker(user)
-    held = {name for above in organisation.lineage for name in checker.get_user_perms(above)}
-    return max((role for role, name in PERMISSIONS.items() if name in held), default=None)
+    held = memberships(user=user, object_pk__in=[above.id for above in organisation.lineage])
+    return max((ROLES[name] for name in held.values_list("permission__codename", flat=True)), default=None)
 
 
 def role_on(user: Operator, row: models.Model) -> Role:
-    held = set(ObjectPermissionChecker(user).get_user_perms(row))
-    granted = (role for verb, role in GRANTS.items() if f"{verb}_{row._meta.model_name}" in held)
+    held = UserObjectPermission.objects.filter(user=user, object_pk=row.pk)
+    names = set(held.values_list("permission__codename", flat=True))
+    granted = (role for verb, role in GRANTS.items() if f"{verb}_{row._meta.model_name}" in names)
     return max(granted, default=Role.VIEWER)
 
 
 @transaction.atomic
 def role_assign(user: Operator, organisation: Organisation, role: Role | None) -> None:
-    for each, name in PERMISSIONS.items():
-        (assign_perm if each == role else remove_perm)(name, user, organisation)
+    memberships(user=user, object_pk=organisation.id).delete()
+    if role:
+        assign_perm(PERMISSIONS[role], user, organisation)
+
+
+def organisations_of(user: Operator) -> list[Organisation]:
+    """Those that the operator is a member of and all below them, by name."""
+    joined = memberships(user=user).values_list("object_pk", flat=True)
+    found: dict[str, Organisation] = {}
+    level = Organisation.objects.filter(id__in=list(joined))
+    while ids := [each.id for each in level if found.setdefault(each.id, each) is each]:
+        level = Organisation.objects.filter(parent__in=ids)
+    return sorted(found.values(), key=lambda each: each.name.casefold())

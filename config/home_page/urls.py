@@ -1,0 +1,5 @@
+from django.urls import path
+
+from config.home_page import views
+
+console = [path("", views.home, name="home")]
