@@ -1,0 +1,62 @@
+"""What the name of a JSON field says about its value."""
+
+import re
+from functools import lru_cache
+
+from improvements.pseudonymisation.spans import Kind
+
+PEOPLE = (
+    "user|customer|client|member|passenger|patient|guest|employee|person|contact|subject|owner|holder"
+    "|cardholder|recipient|sender|author|student|travell?er|driver|buyer|payee|payer|beneficiary"
+    "|caller|requester|assignee|profile|klant|gebruiker|lid|passagier|reiziger|medewerker|persoon"
+    "|contactpersoon|ontvanger|afzender|eigenaar|rekeninghouder"
+)
+_THEIRS = "account|order|reservation|booking|payment|ticket|policy|case|loyalty|bestel|relatie|polis|dossier"
+_NUMBER = "_?(?:id|number|no|nr|num|nummer|code|ref|reference)"
+_RULES = {
+    Kind.SECRET: r"password|passwd|pwd|passphrase|passcode|wachtwoord|secret|token"
+    r"|(?:api|access|private)_?key|authorization|pin(?:_?code)?|cv[vc]|otp|cookie|security_(?:code|answer)",
+    Kind.EMAIL: r"e?_?mail(?:_?add?ress?)?",
+    Kind.IP: r"ip(?:_?add?ress?)?",
+    Kind.PHONE: rf"(?:phone|telephone|tel|mobile|fax|msisdn|telefoon|mobiel|gsm)(?:{_NUMBER})?",
+    Kind.BIRTH_DATE: r"dob|birth(?:_?da(?:te|y))?|born|geboortedatum|geboren",
+    Kind.IBAN: rf"iban|(?:bank_?account|routing)(?:{_NUMBER})?|(?:bank)?rekening{_NUMBER}",
+    Kind.CARD: rf"(?:card|kaart|pas){_NUMBER}|last_?(?:four|4)(?:_digits)?",
+    Kind.NATIONAL_ID: rf"ssn|bsn|nino|(?:passport|paspoort|rijbewijs)(?:{_NUMBER})?"
+    rf"|(?:national|tax|social_security|licen[cs]e|burgerservice|rijksregister){_NUMBER}|kenteken|license_plate",
+    Kind.POSTCODE: r"zip(?:_?code)?|post(?:al)?_?code",
+    Kind.ADDRESS: r"add?ress?(?:_?line)?|street(?:_name)?|straat(?:naam)?|(?:house|huis)_?(?:number|nummer)"
+    r"|woonplaats|birth_?place|geboorteplaats",
+    Kind.ID: rf"(?:{PEOPLE}|{_THEIRS}){_NUMBER}|user_?name|gebruikersnaam|login|imei|iccid",
+    Kind.PERSON: rf"(?:first|last|full|given|family|middle|maiden|sur|fore|nick|legal|f|l|{PEOPLE})_?name"
+    r"|(?:voor|achter|roep|meisjes|familie|klant|volledige_)naam|tussenvoegsel|voorletters|initials",
+}
+_FIELDS = {kind: re.compile(rf"(?:^|_)(?:{rule})(?:_?\d)?$") for kind, rule in _RULES.items()}
+_PERSON = re.compile(rf"(?:^|_)(?:{PEOPLE})(?:s|en)?(?:_(?:details|info|data))?$")
+_CONTACT = {Kind.EMAIL, Kind.PHONE, Kind.BIRTH_DATE, Kind.PERSON}
+_IN_ADDRESS = re.compile(r"city|town|plaats|stad|line|number|nummer|unit|apartment")
+
+
+def _snake(key: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[ .-]", "_", key[-80:]).lower()
+
+
+@lru_cache(maxsize=2048)
+def _kind(name: str) -> Kind | None:
+    names = (name,) if name.endswith("tokens") else (name, name.removesuffix("s"), name.removesuffix("es"))
+    return next((kind for kind, field in _FIELDS.items() if any(map(field.search, names))), None)
+
+
+def kind_of(key: str, parent: str = "", of_person: bool = False) -> Kind | None:
+    """A bare `name` or `id` is personal only in the record of a person: products have them too."""
+    name = _snake(key)
+    if of_person and name in ("name", "naam", "display_name", "first", "last", "given", "family", "id"):
+        return Kind.ID if name == "id" else Kind.PERSON
+    if _IN_ADDRESS.search(name) and _kind(_snake(parent)) is Kind.ADDRESS:
+        return _kind(name) or Kind.ADDRESS
+    return _kind(name)
+
+
+def is_person(parent: str, keys: list[str]) -> bool:
+    name = _snake(parent)
+    return bool(name == "name" or _PERSON.search(name)) or any(_kind(_snake(key)) in _CONTACT for key in keys)

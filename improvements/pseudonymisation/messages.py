@@ -1,0 +1,128 @@
+"""Visits every text in a list of messages, also inside JSON, and rebuilds them with what comes back."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from improvements.pseudonymisation import dates, fields
+from improvements.pseudonymisation.spans import Kind
+from runtime.llm.types import Message
+from tenants.schemas import MAX_DEPTH
+
+_INVISIBLE = [0, 0xAD, *range(0x200B, 0x2010), *range(0x202A, 0x202F), 0x2060, 0xFEFF, *range(0xD800, 0xE000)]
+_PLAIN = (
+    dict.fromkeys(_INVISIBLE, "")
+    | dict.fromkeys([0xA0, 0x2007, 0x2009, 0x202F], " ")
+    | dict.fromkeys([0x2010, 0x2011, 0x2012], "-")
+    | {wide: chr(wide - 0xFEE0) for wide in range(0xFF01, 0xFF5F)}
+)
+_ESCAPE = re.compile(r'\\(?:u[\da-fA-F]{4}|[nt"])')
+_QUESTIONS = {
+    "my name is ": re.compile(
+        r"(?i)\b(?:your|uw|je|jouw) (?:\w+ )?(?:(?:sur)?name|\w*naam)\b|hoe heet|met wie"
+    ),
+    "date of birth: ": re.compile(dates.BIRTH, re.I),
+    "postcode: ": re.compile(r"(?i)\bzip\b|post(?:al )?code"),
+    "pin: ": re.compile(r"(?i)\bpin(?:code)?\b|verificati\w+ ?code"),
+    "password is ": re.compile(r"(?i)password|wachtwoord"),
+    "id: ": re.compile(r"(?i)\bid\b|number|nummer"),
+}
+SHORT_ANSWER = 40
+_PROTOCOL = ("role", "tool_call_id", "is_error")
+
+
+class Text(NamedTuple):
+    """`lead` is read before the text, as its context. `kind` is set when the whole of it is personal."""
+
+    value: str
+    lead: str = ""
+    kind: Kind | None = None
+    is_key: bool = False
+
+
+def plain(text: str) -> str:
+    """Without the invisible and look-alike characters that would split a name or a number."""
+    return text if text.isascii() and "\0" not in text else text.translate(_PLAIN)
+
+
+class Walk:
+    def __init__(self, visit: Callable[[Text], str]) -> None:
+        self._visit = visit
+
+    def messages(self, messages: list[Message]) -> list[Message]:
+        return [
+            self._message(message, _lead(before, message))
+            for before, message in zip([{}, *messages], messages, strict=False)
+        ]
+
+    def _message(self, message: Message, lead: str) -> Message:
+        return {key: self._part(message, key, lead) for key in message if key != "native"}
+
+    def _part(self, message: Message, key: str, lead: str) -> Any:
+        value = message[key]
+        if key in _PROTOCOL or (key == "name" and message.get("role") in ("tool", "function")):
+            return value
+        if key == "tool_calls" and isinstance(value, list):
+            return [self._call(call) for call in value]
+        if key == "content" and isinstance(value, str):
+            return self.string(value, lead)
+        return self._value(value, key, Kind.PERSON if key == "name" else None, 0)
+
+    def _call(self, call: Any) -> Any:
+        if not isinstance(call, dict) or not isinstance(function := call.get("function"), dict):
+            return self._value(call, "", None, 0)
+        arguments = self._value(function.get("arguments"), "", None, 0)
+        kept = {key: call[key] for key in ("id", "type") if key in call}
+        return kept | {"function": {"name": function.get("name"), "arguments": arguments}}
+
+    def string(self, text: str, lead: str = "", depth: int = 0) -> str:
+        if not text.lstrip().startswith(("{", "[")):
+            return self._visit(Text(plain(text), lead))
+        try:
+            document = json.loads(text, strict=False)
+        except (ValueError, RecursionError):
+            return self._visit(
+                Text(plain(_ESCAPE.sub(lambda match: json.loads(f'"{match[0]}"'), text)), lead)
+            )
+        return json.dumps(self._value(document, "", None, depth + 1), ensure_ascii=False)
+
+    def _value(self, value: Any, key: str, kind: Kind | None, depth: int) -> Any:
+        if value is None or isinstance(value, bool):
+            return value
+        if depth > MAX_DEPTH:
+            return "…"
+        if isinstance(value, dict):
+            return self._object(value, key, depth + 1)
+        if isinstance(value, list | tuple):
+            return [self._value(item, key, kind, depth + 1) for item in value]
+        return self._scalar(value, f"{key[-40:]}: " if key else "", kind, depth)
+
+    def _scalar(self, value: Any, lead: str, kind: Kind | None, depth: int) -> Any:
+        written = str(value)
+        if kind:
+            masked = self._visit(Text(plain(written), kind=kind))
+        elif isinstance(value, float) or (isinstance(value, int) and len(written) < 5):
+            return value
+        else:
+            masked = self.string(written, lead, depth)
+        return value if masked == written else masked
+
+    def _object(self, record: dict[Any, Any], parent: str, depth: int) -> dict[str, Any]:
+        keys = [str(key) for key in record]
+        of_person = fields.is_person(parent, keys)
+        return {
+            self._visit(Text(plain(key), is_key=True)): self._value(
+                value, key, fields.kind_of(key, parent, of_person), depth
+            )
+            for key, value in zip(keys, record.values(), strict=True)
+        }
+
+
+def _lead(before: Message, message: Message) -> str:
+    """A bare answer, such as "roos" or "4821", is read with the question that it answers."""
+    question, answer = before.get("content"), message.get("content")
+    if message.get("role") != "user" or not (isinstance(question, str) and isinstance(answer, str)):
+        return ""
+    asked = (lead for lead, pattern in _QUESTIONS.items() if pattern.search(question[-200:]))
+    return next(asked, "") if len(answer) <= SHORT_ANSWER else ""

@@ -1,0 +1,128 @@
+"""Pseudonymisation and grouping on public data: `python -m tests.benchmarks.pseudonymisation`."""
+
+import json
+import re
+import resource
+import time
+from collections import Counter
+from difflib import SequenceMatcher
+from pathlib import Path
+
+from improvements.grouping import group
+from improvements.pseudonymisation import Pseudonymiser
+from improvements.pseudonymisation.spans import PLACEHOLDER
+
+DATA = Path(__file__).parents[3] / "shared" / "data"
+SUPPORT = Path(__file__).parents[1] / "improvements" / "pseudonymisation" / "support.txt"
+AGENTS = ("tau-bench/tau-airline", "tau2-bench/tau2-airline", "tau2-bench/tau2-telecom")
+KINDS = {
+    **dict.fromkeys(("PERSON", "first_name", "family_name"), "names"),
+    **dict.fromkeys(("EMAIL_ADDRESS", "PHONE_NUMBER", "CREDIT_CARD", "IBAN_CODE"), "contact"),
+    **dict.fromkeys(("email_address", "phone_number"), "contact"),
+}
+WORD = re.compile(r"[^\W_]+")
+
+
+def rows(name):
+    return [json.loads(line) for line in (DATA / name).read_text().splitlines()]
+
+
+def support(path=SUPPORT):
+    """The made-up messages, in the shape of the public sets."""
+    labelled = []
+    for line in Path(path).read_text().splitlines()[1:]:
+        text, spans = "", []
+        for index, part in enumerate(re.split(r"\[\[|\]\]", line.replace("\\n", "\n"))):
+            spans += [{"start": len(text), "end": len(text + part), "label": "personal"}] * (index % 2)
+            text += part
+        labelled.append({"text": text, "spans": spans})
+    return labelled
+
+
+def surviving(text, masked):
+    """The words of `text` that are still in `masked`."""
+    words = list(WORD.finditer(text))
+    left = WORD.findall(PLACEHOLDER.sub(" ", masked))
+    blocks = SequenceMatcher(None, [word[0] for word in words], left, autojunk=False).get_matching_blocks()
+    return [word for start, _, size in blocks for word in words[start : start + size]]
+
+
+def outside(words, spans):
+    return [
+        word
+        for word in words
+        if not any(span["start"] < word.end() and word.start() < span["end"] for span in spans)
+    ]
+
+
+def shares(labelled):
+    """Per kind, the share of values of which no word is left; and the share of other words that is masked."""
+    masked, total, pseudonymiser = Counter(), Counter(), Pseudonymiser()
+    for row in labelled:
+        left = surviving(row["text"], pseudonymiser.text(row["text"]))
+        for span in row["spans"]:
+            kind = KINDS.get(span["label"], span["label"].lower())
+            total[kind] += 1
+            masked[kind] += outside(left, [span]) == left
+        others = len(outside(WORD.finditer(row["text"]), row["spans"]))
+        total["unlabelled"] += others
+        masked["unlabelled"] += others - len(outside(left, row["spans"]))
+    return {kind: (masked[kind] / count, count) for kind, count in total.items()}
+
+
+def vocabulary(agent):
+    return [(DATA / f"{agent}.{part}").read_text() for part in ("system.txt", "tools.json")]
+
+
+def leaks(messages, masked):
+    """What is left in `masked` of the customers' names, e-mail addresses and ids."""
+    source = json.dumps(messages).replace('\\"', '"')
+    values = re.findall(r'"(?:first_name|last_name|full_name|email|user_id|customer_id)": ?"([^"]+)"', source)
+    ids = re.findall(r"\b(?!(?:gift|credit)_card)([a-z]+)_([a-z]+)_\d{4}\b", source)
+    words = {word.lower() for value in values for word in value.split()}.union(*ids)
+    calls = [call["function"]["arguments"] for message in masked for call in message.get("tool_calls") or ()]
+    left = PLACEHOLDER.sub(
+        " ", "\n".join([*calls, *(message.get("content") or "" for message in masked)])
+    ).lower()
+    return {word for word in words if re.search(rf"(?<![a-z]){re.escape(word)}(?![a-z])", left)}
+
+
+def grouping_quality(utterances):
+    """Per text, the share of its group with its intent, and the share of its intent in its group."""
+    sizes, precision, recall = Counter(row["intent"] for row in utterances), 0, 0
+    for members in group([row["text"] for row in utterances]):
+        for intent, count in Counter(utterances[index]["intent"] for index in members).items():
+            precision += count * count / len(members)
+            recall += count * count / sizes[intent]
+    return precision / len(utterances), recall / len(utterances)
+
+
+def main():
+    english = rows("pii-presidio-en/texts.jsonl")
+    for title, labelled in {
+        "English, even templates": [row for row in english if row["template_id"] % 2 == 0],
+        "English, odd templates": [row for row in english if row["template_id"] % 2],
+        "Dutch": rows("pii-filter-nl/texts.jsonl"),
+        "Support messages": support(),
+    }.items():
+        print(
+            title,
+            *(f"{kind} {share:.1%} of {count};" for kind, (share, count) in sorted(shares(labelled).items())),
+        )
+    for agent in AGENTS:
+        pseudonymiser, started = Pseudonymiser(vocabulary=vocabulary(agent)), time.process_time()
+        pairs = [
+            (row["messages"], pseudonymiser.conversation(row["messages"])) for row in rows(f"{agent}.jsonl")
+        ]
+        seconds = time.process_time() - started
+        leaking = sum(bool(leaks(*pair)) for pair in pairs)
+        print(f"{agent}: {len(pairs)} conversations in {seconds:.1f} s, {leaking} leak")
+    print(f"Peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MB")
+    tested = [
+        row for row in rows("clinc150/utterances.jsonl") if row["split"] == "test" and row["domain"] != "oos"
+    ]
+    print("Grouping: precision {:.2f}, recall {:.2f}".format(*grouping_quality(tested)))
+
+
+if __name__ == "__main__":
+    main()
