@@ -1,0 +1,14 @@
+from django.http import HttpResponse
+from rest_framework.request import Request
+
+from tenants.api.documents import body_read
+from tenants.api.views import ApiViewSet
+
+
+class McpApi(ApiViewSet):
+    for_people = False
+
+    def create(self, request: Request) -> HttpResponse:
+        from config.mcp.server import answer
+
+        return answer(request._request, self.actor, body_read(request._request))
