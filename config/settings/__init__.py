@@ -6,3 +6,4 @@ from config.settings.console import *  # noqa: F403
 from config.settings.logs import *  # noqa: F403
 from config.settings.product import *  # noqa: F403
 from config.settings.queue import *  # noqa: F403
+from config.settings.sign_in import *  # noqa: F403

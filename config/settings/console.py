@@ -1,6 +1,9 @@
+from urllib.parse import urljoin
+
 from django.contrib.messages import constants as levels
 
 from config.settings.base import BASE_DIR
+from config.settings.sign_in import OIDC_ISSUER
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -10,6 +13,11 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django.contrib.postgres",
     "django.forms",
+    "allauth",
+    "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    *(["allauth.socialaccount.providers.openid_connect"] if OIDC_ISSUER else []),
     "django_htmx",
     "django_q",
     "guardian",
@@ -30,6 +38,7 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "csp.middleware.CSPMiddleware",
 ]
@@ -64,12 +73,7 @@ CONTENT_SECURITY_POLICY = {
         "object-src": ["'none'"],
         "base-uri": ["'none'"],
         "frame-ancestors": ["'none'"],
-        "form-action": ["'self'"],
+        # Browsers also hold a form's redirects to this, and a provider may pass a sign-in on to another.
+        "form-action": ["'self'", *([urljoin(OIDC_ISSUER, "/"), "https:"] if OIDC_ISSUER else [])],
     }
 }
-
-AUTHENTICATION_BACKENDS = [
-    "django.contrib.auth.backends.ModelBackend",
-    "guardian.backends.ObjectPermissionBackend",
-]
-ANONYMOUS_USER_NAME = None

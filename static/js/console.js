@@ -127,6 +127,8 @@
     location.reload();
   });
 
+  if (byId("sidebar")) remember("organisation", byId("sidebar").dataset.organisation);
+
   const clock = { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
   const locale = root.lang === "en" ? "en-GB" : root.lang;
   const thisYear = new Intl.DateTimeFormat(locale, clock);

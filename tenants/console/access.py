@@ -7,6 +7,7 @@ from typing import Any
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.utils.cache import patch_cache_control, patch_vary_headers
+from django.views.decorators.cache import never_cache
 from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh, trigger_client_event
 
 from tenants.actors import Actor, operator_actor
@@ -44,6 +45,19 @@ def console(view: View) -> View:
         return response
 
     return guarded
+
+
+def public(view: View) -> View:
+    """For a page behind a secret link, outside any organisation."""
+
+    @wraps(view)
+    def guarded(request: HttpRequest, **rest: Any) -> HttpResponseBase:
+        try:
+            return view(request, **rest)
+        except Refusal as refusal:
+            return _refused(request, refusal)
+
+    return never_cache(guarded)
 
 
 def with_toast(response: HttpResponse, text: str, tone: str = "good") -> HttpResponse:

@@ -58,11 +58,22 @@ def role_assign(user: Operator, organisation: Organisation, role: Role | None) -
         assign_perm(PERMISSIONS[role], user, organisation)
 
 
+def founder_admit(organisation: Organisation) -> None:
+    """The first administrator gets what the command line makes, unless they were removed everywhere."""
+    if membership := memberships(user__is_founder=True).first():
+        role_assign(membership.user, organisation, Role.ADMINISTRATOR)
+
+
+def organisations_joined(user: Operator) -> models.QuerySet[Organisation]:
+    return Organisation.objects.filter(
+        id__in=list(memberships(user=user).values_list("object_pk", flat=True))
+    )
+
+
 def organisations_of(user: Operator) -> list[Organisation]:
     """Those that the operator is a member of and all below them, by name."""
-    joined = memberships(user=user).values_list("object_pk", flat=True)
     found: dict[str, Organisation] = {}
-    level = Organisation.objects.filter(id__in=list(joined))
+    level = organisations_joined(user)
     while ids := [each.id for each in level if found.setdefault(each.id, each) is each]:
         level = Organisation.objects.filter(parent__in=ids)
     return sorted(found.values(), key=lambda each: each.name.casefold())

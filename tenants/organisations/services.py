@@ -6,7 +6,7 @@ from tenants.errors import CapabilityMissing
 from tenants.keys.models import Key
 from tenants.keys.schemas import KeyIn
 from tenants.keys.services import key_create
-from tenants.operators.roles import Role, role_of
+from tenants.operators.roles import Role, founder_admit, role_of
 from tenants.organisations.models import Organisation
 from tenants.organisations.schemas import OrganisationPatch
 from tenants.policy import CAPABILITIES
@@ -24,6 +24,7 @@ def organisation_create(name: str, parent: Organisation | None = None) -> Organi
 def organisation_bootstrap(name: str) -> Key:
     """A new organisation, and a key of it with every capability and its `secret` set."""
     actor = Actor(organisation_create(name))
+    founder_admit(actor.organisation)
     return key_create(actor, KeyIn(name="bootstrap", capabilities=list(CAPABILITIES)))
 
 

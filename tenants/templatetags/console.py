@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from tenants.actors import Actor
 from tenants.console import formats, navigation, statuses
 from tenants.operators.roles import Role, organisations_of
+from tenants.operators.setup import is_set_up
 from tenants.schemas import Json
 
 register = template.Library()
@@ -32,6 +33,7 @@ for _filter in (
     statuses.status_label,
 ):
     register.filter(_filter)
+register.simple_tag(is_set_up)
 
 
 @register.filter
