@@ -4,7 +4,6 @@ from typing import Any
 from django.core.exceptions import ImproperlyConfigured
 
 from config.settings.base import PUBLIC_URL
-from config.settings.environment import count
 
 AUTHENTICATION_BACKENDS = [
     "allauth.account.auth_backends.AuthenticationBackend",
@@ -28,7 +27,6 @@ CACHES = {
         "OPTIONS": {"MAX_ENTRIES": 100_000},
     }
 }
-ALLAUTH_TRUSTED_PROXY_COUNT = count("CORE_PROXY_COUNT", 1) if os.environ.get("CORE_PROXY_COUNT") else 0
 
 ACCOUNT_ADAPTER = "tenants.operators.adapters.Accounts"
 ACCOUNT_LOGIN_METHODS = {"email"}
