@@ -67,8 +67,8 @@ def _repair(tree: Mapping, error: ErrorDetails) -> bool:
         return key == error["loc"][-1] and _rename(parent, key)
     if error["type"].startswith("union_tag"):
         return _repair_kind(parent[key])
-    if parent[key] is None and isinstance(parent, dict):
-        del parent[key]
+    if parent[key] is None and isinstance(parent, Mapping):
+        del parent[key], parent.marks[key]
         return True
     before, parent[key] = parent[key], _meant(error, parent[key], as_written(parent, key))
     return parent[key] is not before

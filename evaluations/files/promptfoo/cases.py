@@ -141,7 +141,8 @@ def _row_test(header: Row, row: Row) -> Mapping:
     for heading, cell in zip(header.cells, row.cells, strict=False):
         name = heading.lower()
         if not name.startswith("__"):
-            parts["vars"].update({heading: cell} if heading or cell else {})
+            if heading or cell:
+                parts["vars"].put(heading, cell)
         elif cell and name.startswith("__expected"):
             assertions.append(_cell_assertion(cell, row.place))
         elif cell and name.startswith("__metadata:"):
