@@ -1,0 +1,9 @@
+from django.urls import path
+
+from tenants.api.views import routes
+from tenants.subjects import views
+from tenants.subjects.api import SubjectApi
+
+# Reversed, or the id of `subjects/<id>` would swallow `/tokens`.
+api = routes("subjects", SubjectApi)[::-1]
+console = [path("people/erase", views.erase, name="subject-erase")]
