@@ -7,7 +7,7 @@ from django.conf import settings
 from pydantic_core import to_json
 from yarl import URL
 
-from runtime.json_schemas import violation
+from runtime.json_schemas import Undecidable, mismatch
 from runtime.placeholders import as_text, fill_header, fill_url, names_in
 from runtime.tools.failures import MAX_REASON, failure
 from tenants import outbound
@@ -44,7 +44,11 @@ class ToolResult:
 def arguments_error(spec: ToolSpec, arguments: Any) -> str | None:
     if not isinstance(arguments, dict):
         return "The arguments are not a JSON object"
-    problem = violation(spec.parameters, arguments)
+    try:
+        problem = mismatch(spec.parameters, arguments)
+    except Undecidable as error:
+        # An MCP server checks its own schema, also the parts that we cannot (a look-ahead, say).
+        return None if spec.connector_url else str(error)
     return problem and f"The arguments do not fit the tool's schema: {problem}"
 
 

@@ -26,7 +26,8 @@ _HIDDEN_HEADERS = {"host", "location", "content-length", "content-encoding", "ac
 async def list_tools(url: str, headers: dict[str, str]) -> list[Json]:
     """Each as `{name, description, parameters}`. Raises OutboundError."""
     tools: dict[str, Json] = {}
-    cursor, seen = None, set()
+    seen: set[str | None] = set()
+    cursor = None
     async with _connected(url, headers) as client:
         while cursor not in seen and len(tools) <= MAX_TOOLS and len(seen) <= MAX_PAGES:
             seen.add(cursor)

@@ -8,6 +8,7 @@ import threading
 from contextlib import suppress
 from dataclasses import dataclass
 
+import pytest
 from aiohttp import web
 
 TOKENS = 50
@@ -182,3 +183,9 @@ class ScriptedServer:
         if inspect.isawaitable(result):
             result = await result
         return result if isinstance(result, Raw) else raw(200, shape(result))
+
+
+@pytest.fixture
+def server():
+    with ScriptedServer() as scripted:
+        yield scripted
