@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 
 Vector = dict[str, float]
 
-THRESHOLD = 0.4
+THRESHOLD = 0.35
 LONGEST_TEXT = 1000
 # A text is compared with a bounded number of groups, found by its most telling words. That keeps time linear.
 TELLING_WORDS, GROUPS_PER_WORD, CANDIDATES, CENTRE_WORDS = 6, 24, 8, 24
@@ -25,7 +25,7 @@ FILLERS = frozenset(_FILLERS.split())
 _WORD = re.compile(r"<[A-Z_]+_\d+>|([^\W_]+)")
 _ENDING = re.compile(r"(?<=\w{3})(?:ations?|ing(?:en|s)?|ies|ed|en|es|e|(?<!s)s|y)$")
 _VALUE = re.compile(
-    r"""<[A-Z_]+_\d+>|(?<!\w)(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|`[^`\n]{0,200}`
+    r"""(?<!\w)\w*<[A-Z_]+_\d+>|(?<!\w)(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|`[^`\n]{0,200}`
       |“[^”\n]{0,200}”|‘[^’\n]{0,200}’)
       |\b[a-z]{2,10}://\S+|(?<![\w@.:/+-])[$€£#]?(?=[\w@.:/+-]*?[\d@])[\w@.:/+-]*\w""",
     re.X,
@@ -37,7 +37,11 @@ _MONTH = (
 _BLANKS = re.compile(rf"(?:\b{_MONTH} )?…(?:(?:[, ]{{1,2}}|, and | {_MONTH} )…)*(?: {_MONTH}\b)?")
 _STATUS = re.compile(r"(?i)\b(http|status(?: code)?):? ([1-5]\d\d)\b")
 _CODE = re.compile(r"\b((?i:id|code|reservation|booking|order):? )[A-Z]{5,}\b")
-_JSON_TEXT = re.compile(r'"(\w{1,40})"\s?:|(?<=error":)\s?"|(?<=message":)\s?"|(?<=detail":)\s?"')
+# In an error that is JSON, these quotes hold the cause and not a value.
+_WORDING = re.compile(
+    r"""^"(.*)"$|"(?:error|message|msg|detail|reason|title|code|type)": ?"((?:[^"\\]|\\.)*)\""""
+    r"""|["'](\w{1,40})["']:"""
+)
 
 
 def _stem(word: str) -> str:
@@ -109,7 +113,7 @@ def _refine(vectors: list[Vector], groups: list[list[int]], threshold: float) ->
     """Merges groups that are alike, then lets every text choose again."""
     groups = sorted((members for members in groups if len(members) > 1), key=len, reverse=True)
     centres = [_centre(vectors[index] for index in members) for members in groups]
-    merged = _assign(centres, (), (1 + 2 * threshold) / 3 - 0.05)
+    merged = _assign(centres, (), threshold)
     seeds = [_centre(vectors[index] for one in alike for index in groups[one]) for alike in merged]
     return _assign(vectors, reversed(seeds), threshold)
 
@@ -124,7 +128,8 @@ def _vectors(documents: list[tuple[str, ...]]) -> list[Vector]:
 def group(texts: Sequence[str], threshold: float = THRESHOLD) -> list[list[int]]:
     """Every index once: the largest group first, and in each the most typical text first.
 
-    `threshold` is the cosine similarity, from 0 to 1, that a text needs with the centre of its group.
+    `threshold` is the cosine similarity, from 0 to 1, that a text needs with the centre of its group. The
+    default finds topics; 0.7 finds one statement in slightly different words.
     """
     copies: defaultdict[tuple[str, ...], list[int]] = defaultdict(list)
     for index, text in enumerate(texts):
@@ -151,9 +156,8 @@ def _typical_first(members: list[tuple[Vector, int]]) -> list[int]:
 
 def cause(error: str) -> str:
     """The error in lower case with `…` for each value. An HTTP status is a cause, so it stays."""
-    text = _JSON_TEXT.sub(
-        lambda match: f"{match[1]}:" if match[1] else " ", " ".join(error[:LONGEST_TEXT].split())
-    )
+    text = _WORDING.sub(lambda match: f" {match[match.lastindex or 0]} ", error[:LONGEST_TEXT].strip())
+    text = " ".join(text.replace('\\"', '"').split())
     parts = _STATUS.split(_CODE.sub(r"\1…", text))
     blanked = (part if index % 3 else _VALUE.sub("…", part) for index, part in enumerate(parts))
     return _BLANKS.sub("…", " ".join(" ".join(blanked).lower().split())).rstrip(".")

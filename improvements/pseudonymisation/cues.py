@@ -3,13 +3,15 @@
 import re
 
 from improvements.pseudonymisation.fields import PEOPLE
+from improvements.pseudonymisation.lexicon import FAMILIAR, GRAMMAR, RARE
+from improvements.pseudonymisation.tokens import PARTICLES, Belief, Token, believe, past_particles
 
 _KIN = (
     "wife|husband|son|daughter|mother|father|mom|mum|dad|brother|sister|partner|friend|colleague|boss"
     "|neighbou?r|uncle|aunt|cousin|dog|cat|vrouw|man|zoon(?:tje)?|dochter(?:tje)?|moeder|vader|broer(?:tje)?"
     "|zus(?:je)?|vriend(?:in)?|collega|buur(?:man|vrouw)|oom|tante|opa|oma|neef|nicht|hond|kat"
 )
-STRONG = re.compile(
+_STRONG = re.compile(
     r"""\b(?:
         (?:(?:my|his|her|first|last|full|maiden|family|given|middle|\w{2,20}['’]s)\ name | surname
           | (?:mijn|m['’]?n|zijn|haar|volledige)\ naam | (?:voor|achter|roep|meisjes)naam
@@ -20,7 +22,7 @@ STRONG = re.compile(
     )[ *"']{1,4}""",
     re.I | re.X,
 )
-WEAK = re.compile(
+_WEAK = re.compile(
     rf"""\b(?:i\ am|i['’]?m|this\ is|it['’]s|hi|hello|hey|dear|thanks|thank\ you|named?|called|calls?\ me
       | ask\ for|(?:spoke|speak|talked|talk|speaking)\ (?:to|with)|says|said|miss|ms|dr|sir|under|name\ is
       | naam(?:\ is)?|ik\ ben|dit\ is|hoi|hallo|beste|lieve|dag|geachte|bedankt|heet|genaamd|namens|volgens
@@ -28,10 +30,48 @@ WEAK = re.compile(
     )[,:]?[ *]{{1,4}}""",
     re.I | re.X,
 )
-SIGNATURE = re.compile(
+_SIGNATURE = re.compile(
     r"""(?:\b(?:regards|sincerely|cheers|best(?=,)|wishes|yours|thanks|thx|thank\ you|groet(?:en|jes)?|gr|grt
           | mvg|m\.v\.g|hoogachtend|liefs|bedankt)\b[,.!]?(?:\ van)?
       | (?<=[.!?])\ (?:--?|—)
     )\s{1,6}(?=(?:[^\W\d][\w.'’-]{0,30}+\ {0,2}){1,4}(?:\n|$))""",
     re.I | re.X,
 )
+
+
+def _fits_strong(token: Token) -> bool:
+    word = token.word
+    if token.capital or (len(token.text) == 1 and token.text.isupper()):
+        return word.listed or word.frequency < GRAMMAR or (len(token.text) == 1 and token.text != "I")
+    return not (word.ordinary or word.derived) or word.given or (word.family and word.frequency < GRAMMAR)
+
+
+def _fits_weak(token: Token) -> bool:
+    word = token.word
+    if token.capital:
+        opens_clause = token.following[:1] == " " and token.following.islower()  # Hi, Can you help?
+        if opens_clause and word.frequency >= GRAMMAR:
+            return False
+        named = word.given or (word.family and not token.spared and word.frequency < GRAMMAR)
+        return named or not (word.ordinary or word.place or token.spared or word.frequency >= FAMILIAR)
+    return token.unusual and len(token.text) > 2 and (word.listed or word.frequency < 3)
+
+
+def _fits_signature(token: Token) -> bool:
+    word = token.word
+    return _fits_weak(token) or word.frequency < (GRAMMAR if word.given else 0 if token.spared else RARE)
+
+
+def mark(tokens: list[Token], text: str) -> None:
+    position = {token.start: index for index, token in enumerate(tokens)}
+    for cue, fits in ((_STRONG, _fits_strong), (_WEAK, _fits_weak), (_SIGNATURE, _fits_signature)):
+        for match in cue.finditer(text):
+            if (first := position.get(match.end())) is None:
+                continue
+            last = past_particles(tokens, first, text) if cue is not _WEAK else first
+            name = tokens[last]
+            if fits(name) or (last > first and not name.word.ordinary):
+                sure = cue is _STRONG or name.capital or name.word.popular
+                believe(tokens[first : last + 1], Belief.SURE if sure else Belief.GUESS)
+            elif fits(tokens[first]) and tokens[first].folded not in PARTICLES:
+                tokens[first].belief = Belief.SURE

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from improvements.pseudonymisation import lexicon
 from improvements.pseudonymisation.spans import Kind
 
 PEOPLE = (
@@ -55,6 +56,20 @@ def kind_of(key: str, parent: str = "", of_person: bool = False) -> Kind | None:
     if _IN_ADDRESS.search(name) and _kind(_snake(parent)) is Kind.ADDRESS:
         return _kind(name) or Kind.ADDRESS
     return _kind(name)
+
+
+def handle(key: str, value: object) -> Kind | None:
+    """`"user": "bluefox"` is someone's id, where `"sender": "agent"` is nobody's."""
+    if not (
+        isinstance(value, str) and re.fullmatch(r"[a-z][\w.-]{2,40}", value) and _PERSON.search(_snake(key))
+    ):
+        return None
+    return None if lexicon.entry(value).ordinary else Kind.ID
+
+
+def lead(key: str) -> str:
+    """The key as context for its value. A bare `name` would make a person of every product."""
+    return "" if key.lower() in ("", "name", "naam") else f"{key[-40:]}: "
 
 
 def is_person(parent: str, keys: list[str]) -> bool:

@@ -17,6 +17,20 @@ from typing import Any, NamedTuple
 LISTED, RARE, FAMILIAR, COMMON, GRAMMAR = 2.0, 2.7, 3.6, 4.3, 5.6
 LONGEST_WORD = 48
 ENDINGS = ("s", "es", "ed", "d", "ing", "ly", "able", "ness", "ment", "en", "je", "jes", "tje", "tjes", "ers")
+ABSTRACT = (
+    "tion",
+    "tions",
+    "ility",
+    "ology",
+    "ised",
+    "ized",
+    "ising",
+    "izing",
+    "heid",
+    "atie",
+    "eren",
+    "lijk",
+)
 BEGINNINGS = ("un", "re", "non", "pre", "de", "mis", "sub", "on", "her", "ge", "in", "op", "af", "om")
 _STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "’": "'"})
 
@@ -183,6 +197,8 @@ def _slips(word: str) -> Iterator[str]:
 
 
 def _is_derived(word: str) -> bool:
+    if len(word) > 8 and word.endswith(ABSTRACT):
+        return True
     if any(len(stem) > 3 and _is_part(stem, RARE) for stem in _stems(word)):
         return True
     slips = _frequent().intersection(_slips(word)) if 5 < len(word) < 14 else ()

@@ -10,6 +10,7 @@ from improvements.pseudonymisation import dates, lexicon, names, numbers, patter
 from improvements.pseudonymisation.messages import Text, plain
 from improvements.pseudonymisation.spans import PLACEHOLDER, Kind, Span, disjoint
 from improvements.pseudonymisation.terms import Terms, pieces
+from improvements.pseudonymisation.tokens import PARTICLES
 
 _IDENTIFIER = re.compile(r"(?<!\w)(?:[A-Za-z]++(?:_++[A-Za-z]++)++|[a-z]++(?:[A-Z][a-z]++)++)(?![\w@])")
 _EMPTY = frozenset(
@@ -24,6 +25,13 @@ class Wording:
     extra: Terms
     keep: Terms
     vocabulary: frozenset[str]
+
+
+def _could_be(kind: Kind, value: str) -> bool:
+    """The value of `"email": "sent"` is no address, and must not be hunted for in the rest of the text."""
+    if " ".join(pieces(value)) in _EMPTY or PLACEHOLDER.search(value):
+        return False
+    return kind in (Kind.PERSON, Kind.ADDRESS, Kind.ID, Kind.SECRET) or bool(re.search(r"[\d@]", value))
 
 
 def _identity(kind: Kind, value: str) -> str:
@@ -49,12 +57,12 @@ class Masking:
         for text, (shaped, named) in self._found.items():
             for span in chain(shaped, named):
                 if span.kind and not span.guess:
-                    self._learn(text.value[span.start : span.end], span.kind, stated=bool(text.kind))
+                    self._learn(text.value[span.start : span.end], span.kind, stated=span.kind is text.kind)
 
     def _detect(self, text: Text) -> tuple[list[Span], list[Span]]:
         """What has a shape, and the names in the rest."""
         value, shift = text.lead + text.value, len(text.lead)
-        if text.kind and " ".join(pieces(value)) not in _EMPTY and not PLACEHOLDER.search(value):
+        if text.kind and _could_be(text.kind, value):
             return [
                 Span(numbers.label_length(value) if text.kind is Kind.ID else 0, len(value), text.kind)
             ], []
@@ -103,7 +111,7 @@ class Masking:
             self._known.add(value, Kind.PERSON)
         full_name = " ".join(parts)
         for part in parts:
-            if len(part) > 1 and (part not in names.PARTICLES or (stated and len(parts) == 1)):
+            if len(part) > 1 and (part not in PARTICLES or (stated and len(parts) == 1)):
                 everyday = lexicon.frequency(part) >= lexicon.GRAMMAR or not (stated or _is_distinct(part))
                 self._known.add(part, Kind.PERSON, capitalised=everyday)
                 if len(parts) > 1:
@@ -145,7 +153,7 @@ class Masking:
 
     def _placeholder(self, kind: Kind, value: str) -> str:
         identity = _identity(kind, value)
-        if kind is Kind.PERSON and len(owners := self._full_names.get(identity, ())) == 1:
+        if kind is Kind.PERSON and len(owners := self._full_names[identity]) == 1:
             (identity,) = owners
         while (kind, identity) not in self._placeholders:
             self._counts[kind] += 1

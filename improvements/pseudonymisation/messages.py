@@ -96,7 +96,7 @@ class Walk:
             return self._object(value, key, depth + 1)
         if isinstance(value, list | tuple):
             return [self._value(item, key, kind, depth + 1) for item in value]
-        return self._scalar(value, f"{key[-40:]}: " if key else "", kind, depth)
+        return self._scalar(value, fields.lead(key), kind or fields.handle(key, value), depth)
 
     def _scalar(self, value: Any, lead: str, kind: Kind | None, depth: int) -> Any:
         written = str(value)

@@ -25,7 +25,11 @@ RULES = (
     rule(
         Kind.LINK, r"://|www\.|data:", r"""(?i)\b(?:[a-z]{2,12}://|www\.|data:\w{1,20}/)[^\s<>"`]*[\w/=#]"""
     ),
-    rule(Kind.EMAIL, "@", r"(?<![\w.+%-])[\w+%-][\w.+%'-]{0,200}@[\w-]{1,63}(?:\.[\w-]{1,63}){0,6}"),
+    rule(
+        Kind.EMAIL,
+        "@",
+        r"(?<![\w.+%-])[\w+%-][\w.+%'-]{0,200}@(?=[\w.-]{3})[\w-]{1,63}(?:\.[\w-]{1,63}){0,6}",
+    ),
     rule(
         Kind.EMAIL,
         rf"[\[({{<] ?(?:at|@|dot)|apenstaart| @|@ |%40| dot | punt | at (?:{_HOSTS})",
@@ -54,7 +58,7 @@ RULES = (
         "pin|cv[vc]|code|otp",
         r"""(?i)\b(?:pin(?:\ ?code)?|cv[vc]|otp
             |(?:security|verification|verificatie|beveiligings|sms|2fa)[ -]?code)
-            \b[^\d\n.?]{0,12}(?P<it>\d{3,8})\b""",
+            \b[^\d\n.?]{0,12}(?P<it>\d{3,8}(?:[ -]\d{3,4})?)\b""",
     ),
     rule(Kind.IP, r"\d\.\d+\.\d", r"(?<![\w.])(?<!ersion\ )(?<!ersie\ )(?:\d{1,3}\.){3}\d{1,3}(?!\w|\.\d)"),
     rule(

@@ -1,6 +1,7 @@
 """Pseudonymisation and grouping on public data: `python -m tests.benchmarks.pseudonymisation`."""
 
 import json
+import random
 import re
 import resource
 import time
@@ -122,6 +123,10 @@ def main():
         row for row in rows("clinc150/utterances.jsonl") if row["split"] == "test" and row["domain"] != "oos"
     ]
     print("Grouping: precision {:.2f}, recall {:.2f}".format(*grouping_quality(tested)))
+    texts, seeded = [row["text"] for row in rows("clinc150/utterances.jsonl")], random.Random(1)
+    for size in (12_500, 50_000):
+        pairs, started = [" ".join(seeded.sample(texts, 2)) for _ in range(size)], time.process_time()
+        print(f"{size} texts: {len(group(pairs))} groups in {time.process_time() - started:.1f} s")
 
 
 if __name__ == "__main__":
