@@ -43,6 +43,10 @@ def _register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -
     bootstrap.add_argument("--name", required=True, help="the organisation's name")
     bootstrap.set_defaults(handler=_bootstrap)
 
+    recover = commands.add_parser("recover", help="print a link with which a person sets a new password")
+    recover.add_argument("email", help="the address that the person signs in with")
+    recover.set_defaults(handler=_recover)
+
     backup = commands.add_parser("backup", help="write the database and the secrets to one file")
     backup.add_argument("file", type=Path, help="the zip file to make")
     backup.set_defaults(handler=_backup)
@@ -82,14 +86,15 @@ def _worker(args: argparse.Namespace) -> None:
 
 
 def _bootstrap(args: argparse.Namespace) -> None:
-    from config import postgres
-    from config.server import startup
+    from config.operations import access
 
-    with postgres.reachable():
-        startup.prepare()
-        from config.operations.bootstrap import bootstrap
+    print(json.dumps(access.bootstrap(args.name)))
 
-        print(json.dumps(bootstrap(args.name)))
+
+def _recover(args: argparse.Namespace) -> None:
+    from config.operations import access
+
+    print(access.recovery_link(args.email))
 
 
 def _backup(args: argparse.Namespace) -> None:

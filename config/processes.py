@@ -5,40 +5,39 @@ import fcntl
 import os
 import signal
 import subprocess
-from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, Any
+from weakref import WeakSet
+
+# Files whose closing tells others that this process has ended. A fork must not keep them open.
+_signs_of_life: WeakSet[IO[Any]] = WeakSet()
 
 
-class Child:
-    """A command in a process group of its own.
+class Group:
+    """A process group that ends with us.
 
-    The group's leader is a shell that waits on a pipe from us. However we end, `kill -9` included, the pipe
-    closes and the shell sends `last_signal` to the whole group.
+    Its leader is a shell that waits on a pipe from us. However we end, `kill -9` included, the pipe closes
+    and the shell sends `last_signal` to the whole group.
     """
 
-    def __init__(
-        self, command: Sequence[str], last_signal: signal.Signals = signal.SIGKILL, **options: Any
-    ) -> None:
+    def __init__(self, last_signal: signal.Signals = signal.SIGKILL) -> None:
         watch = f"read _; kill -s {last_signal.name.removeprefix('SIG')} 0"
-        self._guard = subprocess.Popen(["/bin/sh", "-c", watch], stdin=subprocess.PIPE, process_group=0)
-        self.process = subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, process_group=self._guard.pid, **options
-        )
+        self._leader = subprocess.Popen(["/bin/sh", "-c", watch], stdin=subprocess.PIPE, process_group=0)
+        self.id = self._leader.pid
+        assert self._leader.stdin
+        _signs_of_life.add(self._leader.stdin)
 
-    def alive(self) -> bool:
-        return self.process.poll() is None
+    def join(self) -> None:
+        """For a process that has just been forked."""
+        os.setpgid(0, self.id)
+        for file in _signs_of_life:
+            file.close()
 
-    def stop(self, ask: signal.Signals = signal.SIGTERM, grace: float = 0) -> None:
-        """Ask the command to end, and after `grace` seconds kill whatever is left of its group."""
-        self.process.send_signal(ask)
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            self.process.wait(grace)
-        if self._guard.returncode is None:
+    def kill(self) -> None:
+        if self._leader.returncode is None:
             with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._guard.pid, signal.SIGKILL)
-            self._guard.communicate()
-        self.process.wait()
+                os.killpg(self.id, signal.SIGKILL)
+            self._leader.communicate()
 
 
 def try_lock(path: Path) -> IO[str] | None:
@@ -49,4 +48,5 @@ def try_lock(path: Path) -> IO[str] | None:
     except BlockingIOError:
         file.close()
         return None
+    _signs_of_life.add(file)
     return file

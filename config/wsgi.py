@@ -1,43 +1,10 @@
-"""Django's WSGI application, with a measurement and a log line for every request."""
+import os
 
-import logging
-import time
-from importlib import import_module
+import django
 
-from django.conf import settings
-from django.core.handlers.wsgi import WSGIHandler
-from django.http import HttpRequest, HttpResponseBase
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
+django.setup(set_prefix=False)
 
-from config.operations.health import healthz
-from config.operations.metrics import REQUEST_SECONDS
+from config.server.handler import Handler  # noqa: E402
 
-logger = logging.getLogger(__name__)
-
-METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
-
-
-class Application(WSGIHandler):
-    def __init__(self) -> None:
-        super().__init__()
-        import_module(settings.ROOT_URLCONF)
-
-    def get_response(self, request: HttpRequest) -> HttpResponseBase:
-        # A load balancer probes by address and over plain HTTP, which the middleware would turn away.
-        if request.path == "/healthz":
-            return healthz(request)
-        started = time.perf_counter()
-        response = super().get_response(request)
-        _record(request, response.status_code, time.perf_counter() - started)
-        return response
-
-
-def _record(request: HttpRequest, status: int, seconds: float) -> None:
-    # The route's pattern, because a path or a query can hold a person's id or a search text.
-    route = request.resolver_match.route if request.resolver_match else "other"
-    method = request.method if request.method in METHODS else "other"
-    REQUEST_SECONDS.labels(method, route, status).observe(seconds)
-    fields = {"method": method, "route": route, "status": status, "ms": round(seconds * 1000, 1)}
-    logger.log(logging.ERROR if status == 500 else logging.INFO, "request", extra={"fields": fields})
-
-
-application = Application()
+application = Handler()

@@ -1,18 +1,22 @@
 import os
 from multiprocessing import Event
 from typing import Any
-from uuid import UUID
+from uuid import uuid4
 
+from django.conf import settings
 from django_q.cluster import Sentinel
 
 IDLE = -1
 
 
+def run() -> None:
+    cluster_id = uuid4()
+    settings.CLUSTER_ID = os.environ["CORE_CLUSTER_ID"] = cluster_id.hex
+    Cluster(Event(), Event(), cluster_id)
+
+
 class Cluster(Sentinel):
     """django-q2's sentinel, run directly: the supervisor does the job of its usual parent process."""
-
-    def __init__(self, cluster_id: UUID) -> None:
-        super().__init__(Event(), Event(), cluster_id, start=False)
 
     def reincarnate(self, process: Any) -> None:
         # A process that dies while it waits on a queue takes the queue's lock along, and the rest then wait

@@ -1,14 +1,18 @@
-"""What `serve`, `web` and `worker` run, and what they check first."""
+"""What `serve`, `web` and `worker` run."""
 
 import os
+import runpy
 import socket
+import sys
+from functools import partial
 
 from config import postgres
 from config.home import OperationError, data_dir
 from config.processes import try_lock
-from config.server.supervisor import Program, supervise
+from config.server.supervisor import Program, Supervisor
+from config.server.web import WebServer
 
-# Twelve ticks. A worker that is merely slow must not cost the cluster its runs in flight.
+# Twelve ticks. Workers that are merely slow must not lose their runs in flight.
 WORKER_SILENCE_SECONDS = 60
 
 
@@ -18,21 +22,36 @@ def serve(host: str, port: int, demo: bool) -> None:
         raise OperationError(
             f"Trialcore is already running on {data_dir()}. Stop it, or set CORE_DATA_DIR to another folder."
         )
-    with lock:
-        database = [] if os.environ.get("DATABASE_URL") else [postgres.Server(data_dir())]
-        web_server = _web_server(host, port, offer_setup=not demo)
-        example = [_example(_local_url(host, port))] if demo else []
-        supervise(database, [web_server, _cluster()], example)
+    with lock, Supervisor() as supervisor:
+        server = _web_server(host, port)
+        if demo:
+            _make_room_for_example()
+        if not os.environ.get("DATABASE_URL"):
+            supervisor.start(postgres.Server(data_dir()))
+        _load()
+        _start_workers(supervisor)
+        _start_web(supervisor, server, offer_setup=not demo)
+        if demo:
+            supervisor.start(Program("example agent", partial(_run_example, server.url)))
+        supervisor.keep_running()
 
 
 def web(host: str, port: int) -> None:
     _require_database()
-    supervise([_web_server(host, port, offer_setup=True)])
+    with Supervisor() as supervisor:
+        server = _web_server(host, port)
+        _load()
+        _start_web(supervisor, server, offer_setup=True)
+        supervisor.keep_running()
 
 
 def worker() -> None:
     _require_database()
-    supervise([_cluster()])
+    with Supervisor() as supervisor:
+        _load()
+        _start_workers(supervisor)
+        print("The workers are running (Ctrl-C stops them)", flush=True)
+        supervisor.keep_running()
 
 
 def free_port() -> int:
@@ -45,40 +64,50 @@ def _require_database() -> None:
         raise OperationError("Set DATABASE_URL, or use `trialcore serve`, which brings its own database.")
 
 
-def _web_server(host: str, port: int, offer_setup: bool) -> Program:
-    address = _free_address(host, port)
-    os.environ["CORE_PUBLIC_URL"] = (os.environ.get("CORE_PUBLIC_URL") or _local_url(host, port)).rstrip("/")
-    arguments = [address, str(port), "offer-setup" if offer_setup else "no-setup"]
-    return Program("web server", "config.server.web", arguments, grace=5)
+def _web_server(host: str, port: int) -> WebServer:
+    server = WebServer.on_free_port(host, port)
+    os.environ["CORE_PUBLIC_URL"] = os.environ.get("CORE_PUBLIC_URL") or server.url
+    return server
 
 
-def _cluster() -> Program:
-    return Program("worker cluster", "config.server.worker", silence=WORKER_SILENCE_SECONDS)
+def _load() -> None:
+    from config.server import startup
+
+    startup.load()
 
 
-def _example(base_url: str) -> Program:
+def _start_workers(supervisor: Supervisor) -> None:
+    from config.server import cluster
+
+    supervisor.start(Program("worker cluster", cluster.run, silence=WORKER_SILENCE_SECONDS))
+
+
+def _start_web(supervisor: Supervisor, server: WebServer, offer_setup: bool) -> None:
+    from django.conf import settings
+    from django.db import connection
+
+    from tenants.operators.setup import setup_path
+
+    path = setup_path() if offer_setup else None
+    # Forks must not share a connection.
+    connection.close()
+    supervisor.start(Program("web server", server.run, server.answers, grace=5))
+    print(f"Trialcore is running at {settings.PUBLIC_URL} (Ctrl-C stops it)", flush=True)
+    if path:
+        print(
+            f"Make the first administrator with this one-time link: {settings.PUBLIC_URL}{path}", flush=True
+        )
+
+
+def _make_room_for_example() -> None:
     port = free_port()
     allowed = filter(None, [os.environ.get("CORE_OUTBOUND_ALLOW"), f"127.0.0.1:{port}"])
     os.environ.update(
         CORE_IMPROVEMENTS_ENABLED="1", CORE_DEMO_PORT=str(port), CORE_OUTBOUND_ALLOW=",".join(allowed)
     )
-    return Program("example agent", "config.demo", [base_url], reports=False)
 
 
-def _free_address(host: str, port: int) -> str:
-    # granian binds with SO_REUSEPORT, so it would share a taken port with another granian in silence.
-    try:
-        family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
-        with socket.socket(family) as probe:
-            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-            probe.bind(address)
-    except OSError as error:
-        raise OperationError(
-            f"Cannot listen on {host} port {port}: {error.strerror}. Choose another --host or --port."
-        ) from error
-    return str(address[0])
-
-
-def _local_url(host: str, port: int) -> str:
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+def _run_example(base_url: str) -> None:
+    sys.argv[1:] = [base_url]
+    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
+    runpy.run_module("config.demo", run_name="__main__")

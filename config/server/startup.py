@@ -5,9 +5,7 @@ import hashlib
 import json
 import logging
 import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 
 import django
@@ -22,6 +20,7 @@ from config.home import SECRET_NAMES, OperationError, secret
 logger = logging.getLogger(__name__)
 
 MIGRATION_LOCK = int.from_bytes(b"migrate")
+PRELOADED = ("config.urls", "config.wsgi", "config.broker", "django_q.cluster", "aiohttp", "uvloop")
 
 
 def prepare() -> None:
@@ -40,18 +39,14 @@ def prepare() -> None:
         connection.close()
 
 
-@contextmanager
-def loading() -> Iterator[None]:
-    """For the start of a long-lived process. What is loaded inside stays, so the collector can skip it.
-
-    That shortens the start, and keeps the pages that forked workers share from being written to.
-    """
+def load() -> None:
+    """`prepare`, and import what every fork of this process would otherwise import and hold itself."""
+    # Frozen objects are skipped by the collector, which would write to their shared pages.
     gc.disable()
-    try:
-        prepare()
-        yield
-    except OperationError as error:
-        sys.exit(f"trialcore: {error}")
+    prepare()
+    for module in PRELOADED:
+        import_module(module)
+    connection.close()
     gc.freeze()
     gc.enable()
 

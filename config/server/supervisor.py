@@ -1,23 +1,26 @@
-"""Keeps processes running. Free of Django, so that it costs little memory and has little that can fail."""
+"""Keeps processes running.
 
-import contextlib
+Programs are forks of the supervisor, which loads the application once and never runs it. They share that
+memory, and a restart takes milliseconds.
+"""
+
 import logging
-import os
+import multiprocessing
 import signal
-import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol, Self
 
-from config import logs
 from config.home import OperationError
-from config.processes import Child
+from config.processes import Group
 
 logger = logging.getLogger(__name__)
 
-PULSE_VARIABLE = "TRIALCORE_PULSE_FD"
-RESTART_PAUSE_SECONDS = 3
+RESTART_PAUSE_SECONDS = 2
+FORK = multiprocessing.get_context("fork")
+
+_own_pulse: Any = None
 
 
 class Service(Protocol):
@@ -30,105 +33,97 @@ class Service(Protocol):
 
 
 def pulse() -> None:
-    """Tell the supervisor, from inside a `Program`, that this process does its job."""
-    if descriptor := os.environ.get(PULSE_VARIABLE):
-        with contextlib.suppress(BlockingIOError, BrokenPipeError):
-            os.write(int(descriptor), b".")
+    """Tell the supervisor, from inside a `Program`, that it still does its job."""
+    if _own_pulse is not None:
+        _own_pulse.value = time.monotonic()
 
 
 @dataclass
 class Program:
-    """One of our modules, run as a process. It is ready at its first `pulse()`, unless it never `reports`.
+    """A function in a process group of its own.
 
-    After that, `silence` seconds without a pulse count as death.
+    It gets `grace` seconds to stop, and counts as dead after `silence` seconds without a `pulse()`.
     """
 
     name: str
-    module: str
-    arguments: Sequence[str] = ()
+    main: Callable[[], object]
+    probe: Callable[[], bool] | None = None
     grace: float = 0
     silence: float = float("inf")
-    reports: bool = True
-
-    def __post_init__(self) -> None:
-        self._child: Child | None = None
-        self._heard: float | None = None
-        self._pulses, self._pulse_end = os.pipe()
-        os.set_blocking(self._pulses, False)
-        os.set_blocking(self._pulse_end, False)
 
     def start(self) -> None:
-        self._listen()
-        self._heard = None
-        # -P: the folder that the user stands in may well have a `config` package of its own.
-        command = [sys.executable, "-P", "-u", "-m", self.module, *self.arguments]
-        environment = {PULSE_VARIABLE: str(self._pulse_end), "DJANGO_SETTINGS_MODULE": "config.settings"}
-        self._child = Child(command, env=os.environ | environment, pass_fds=[self._pulse_end])
+        self._pulse = FORK.RawValue("d", time.monotonic())
+        self._group = Group()
+        self._process = FORK.Process(target=self._run)
+        self._process.start()
 
     def stop(self) -> None:
-        if self._child:
-            self._child.stop(grace=self.grace)
+        if self._process.is_alive():
+            self._process.terminate()
+            self._process.join(self.grace)
+            self._process.kill()
+        self._group.kill()
+        self._process.join()
 
     def alive(self) -> bool:
-        self._listen()
-        silent = self._heard is not None and time.monotonic() - self._heard > self.silence
-        return self._child is not None and self._child.alive() and not silent
+        return self._process.is_alive() and time.monotonic() - self._pulse.value < self.silence
 
     def ready(self) -> bool:
-        self._listen()
-        return self._heard is not None or not self.reports
+        return self.probe is None or self.probe()
 
-    def _listen(self) -> None:
-        with contextlib.suppress(BlockingIOError):
-            os.read(self._pulses, 65536)
-            self._heard = time.monotonic()
+    def _run(self) -> None:
+        global _own_pulse
+        _own_pulse = self._pulse
+        self._group.join()
+        _on_stop_signals(signal.SIG_DFL)
+        self.main()
+
+
+class Supervisor:
+    """As a context, it ends quietly on Ctrl-C or SIGTERM, and stops what it started in reverse order."""
+
+    def __init__(self) -> None:
+        self._services: list[Service] = []
+
+    def __enter__(self) -> Self:
+        _on_stop_signals(signal.default_int_handler)
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:
+        _on_stop_signals(signal.SIG_IGN)
+        for service in reversed(self._services):
+            service.stop()
+        return kind is KeyboardInterrupt
+
+    def start(self, service: Service) -> None:
+        """Return once the service is ready."""
+        service.start()
+        self._services.append(service)
+        while not service.ready():
+            if not service.alive():
+                raise OperationError(f"The {service.name} did not start.")
+            time.sleep(0.01)
+
+    def keep_running(self) -> None:
+        not_before = {service.name: 0.0 for service in self._services}
+        while True:
+            time.sleep(0.2)
+            for service in self._services:
+                if not service.alive() and time.monotonic() > not_before[service.name]:
+                    _restart(service)
+                    not_before[service.name] = time.monotonic() + RESTART_PAUSE_SECONDS
 
 
 def _restart(service: Service) -> None:
-    logger.warning(f"The {service.name} died or stopped answering, and is being restarted.")
+    fields = {"service": service.name}
+    logger.warning("Restarting a process that died or stopped answering.", extra={"fields": fields})
     service.stop()
     try:
         service.start()
     except (OperationError, OSError) as error:
-        logger.error(f"The {service.name} did not start: {error}")
-
-
-def supervise(*stages: Sequence[Service]) -> None:
-    """Start each stage once the one before is ready, and keep them all running until Ctrl-C or SIGTERM."""
-    logs.configure()
-    services = [service for stage in stages for service in stage]
-    _on_stop_signals(signal.default_int_handler)
-    try:
-        for stage in stages:
-            _start(stage)
-        _keep(services)
-    except KeyboardInterrupt:
-        pass
-    finally:
-        _on_stop_signals(signal.SIG_IGN)
-        for service in reversed(services):
-            service.stop()
+        logger.error("The restart failed.", extra={"fields": fields | {"reason": str(error)}})
 
 
 def _on_stop_signals(handler: "signal._HANDLER") -> None:
     signal.signal(signal.SIGINT, handler)
     signal.signal(signal.SIGTERM, handler)
-
-
-def _start(stage: Sequence[Service]) -> None:
-    for service in stage:
-        service.start()
-    while starting := [service for service in stage if not service.ready()]:
-        if failed := next((service for service in starting if not service.alive()), None):
-            raise OperationError(f"The {failed.name} did not start.")
-        time.sleep(0.02)
-
-
-def _keep(services: list[Service]) -> None:
-    not_before = dict.fromkeys((service.name for service in services), 0.0)
-    while True:
-        time.sleep(0.2)
-        for service in services:
-            if not service.alive() and time.monotonic() > not_before[service.name]:
-                _restart(service)
-                not_before[service.name] = time.monotonic() + RESTART_PAUSE_SECONDS

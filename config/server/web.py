@@ -1,76 +1,68 @@
-"""The web server, under the supervisor: `python -m config.server.web ADDRESS PORT offer-setup|no-setup`."""
+"""The web server."""
 
-import contextlib
-import os
 import socket
-import sys
-import threading
-import time
-from collections.abc import Callable
-from functools import partial
-from typing import Any
-
-from granian import Granian
-from granian.constants import Interfaces
-from granian.log import LogLevels
+from dataclasses import dataclass
+from http.client import HTTPConnection, HTTPException
+from typing import Self
 
 from config import logs
-from config.server.supervisor import pulse
+from config.home import OperationError
 
 # A live turn holds its thread while the model answers. Threads start on demand and end when idle.
 THREADS = 64
 
 
-def main(address: str, port: int, offer_setup: bool) -> None:
-    server = Granian(
-        "trialcore",
-        address=address,
-        port=port,
-        interface=Interfaces.WSGI,
-        blocking_threads=THREADS,
-        backpressure_timeout=10_000,
-        websockets=False,
-        log_level=LogLevels.warning,
-        log_dictconfig=logs.settings(),
-    )
-    server.on_startup(partial(_once_listening, address, port, pulse))
-    server.serve(target_loader=partial(_load, address, port, offer_setup), wrap_loader=False)
+@dataclass
+class WebServer:
+    host: str
+    address: str
+    port: int
 
+    @classmethod
+    def on_free_port(cls, host: str, port: int) -> Self:
+        # granian binds with SO_REUSEPORT, so it would share a taken port with another granian in silence.
+        try:
+            family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
+            with socket.socket(family) as probe:
+                probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+                probe.bind(address)
+        except OSError as error:
+            raise OperationError(
+                f"Cannot listen on {host} port {port}: {error.strerror}. Choose another --host or --port."
+            ) from error
+        return cls(host, str(address[0]), port)
 
-def _load(address: str, port: int, offer_setup: bool) -> Callable[..., Any]:
-    from config.server import startup
+    @property
+    def url(self) -> str:
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
 
-    with startup.loading():
-        from config.wsgi import application
+    def run(self) -> None:
+        from granian import Granian
+        from granian.constants import Interfaces
+        from granian.log import LogLevels
+        from granian.server.mp import WorkerProcess
 
-        lines = _greeting(offer_setup)
-    _once_listening(address, port, partial(print, "\n".join(lines), flush=True))
-    return application
+        # By default its worker is a new interpreter, which would load and hold the application a second time.
+        WorkerProcess._spawn_method = "fork"
+        Granian(
+            "config.wsgi:application",
+            address=self.address,
+            port=self.port,
+            interface=Interfaces.WSGI,
+            blocking_threads=THREADS,
+            backpressure_timeout=10_000,
+            websockets=False,
+            log_level=LogLevels.error,
+            log_dictconfig=logs.settings(),
+        ).serve()
 
-
-def _greeting(offer_setup: bool) -> list[str]:
-    from django.db import connection
-    from tenants.operators.setup import setup_path
-
-    url = os.environ["CORE_PUBLIC_URL"]
-    lines = [f"Trialcore is running at {url} (Ctrl-C stops it)"]
-    if offer_setup and (path := setup_path()):
-        lines.append(f"Make the first administrator with this one-time link: {url}{path}")
-    connection.close()
-    return lines
-
-
-def _once_listening(address: str, port: int, action: Callable[[], None]) -> None:
-    # granian starts to listen only after it has loaded the application, and has no hook for that moment.
-    def wait() -> None:
-        while True:
-            with contextlib.suppress(OSError), socket.create_connection((address, port), timeout=1):
-                break
-            time.sleep(0.02)
-        action()
-
-    threading.Thread(target=wait, daemon=True).start()
-
-
-if __name__ == "__main__":
-    main(sys.argv[1], int(sys.argv[2]), sys.argv[3] == "offer-setup")
+    def answers(self) -> bool:
+        connection = HTTPConnection(self.address, self.port, timeout=5)
+        try:
+            connection.request("GET", "/healthz")
+            return connection.getresponse().status == 200
+        except (OSError, HTTPException):
+            return False
+        finally:
+            connection.close()

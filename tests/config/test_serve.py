@@ -54,6 +54,13 @@ def test_bootstrap_works_beside_serve(served):
     assert status == 200 and made["tenant_id"] in text
 
 
+def test_refusals_of_the_commands_are_plain(served):
+    for arguments in (["bootstrap", "--name", " "], ["recover", "nobody@example.com"]):
+        result = served.run(*arguments)
+        assert (result.returncode, result.stdout) == (1, "")
+        assert result.stderr.startswith("trialcore: ")
+
+
 def test_nothing_is_open_to_other_users_or_machines(served):
     for name in (".", "secret_key", "encryption_key", "socket", "postgres"):
         assert stat.S_IMODE((served.data_dir / name).stat().st_mode) & 0o077 == 0
@@ -91,8 +98,8 @@ def test_a_port_that_another_instance_has_is_refused(served, instances):
 
 
 def test_what_dies_is_restarted(served):
-    for name in ("bin/postgres", "config.server.web", "config.server.worker"):
-        victims = served.processes(name)
+    for name in ("database", "web", "workers"):
+        victims = eventually(lambda: served.processes(name))  # noqa: B023
         victims[0].kill()
         eventually(lambda: gone(victims) and served.processes(name) and served.healthy())  # noqa: B023
     assert works(served)
@@ -100,16 +107,16 @@ def test_what_dies_is_restarted(served):
 
 def test_workers_outlive_the_database(served):
     assert works(served)
-    cluster = served.processes("config.server.worker")[0]
-    database = served.processes("bin/postgres")
+    cluster = served.processes("workers")[0]
+    database = served.processes("database")
     database[0].send_signal(signal.SIGQUIT)
     eventually(lambda: gone(database) and served.healthy())
     assert works(served)
-    assert served.processes("config.server.worker")[0] == cluster
+    assert served.processes("workers")[0] == cluster
 
 
 def test_killed_idle_workers_do_not_wedge_the_cluster(served):
-    cluster, *members = eventually(lambda: (found := served.processes("config.server.worker"))[7:] and found)
+    cluster, *members = eventually(lambda: served.processes("workers"))
     for worker in members[:5]:
         worker.kill()
     eventually(lambda: gone([cluster]))
@@ -128,7 +135,7 @@ def test_every_way_of_stopping_leaves_nothing_and_keeps_the_data(instances):
     instance = instances()
     organisation = instance.start().api("GET", "/organisation")
     for how, code in ((signal.SIGKILL, -signal.SIGKILL), (signal.SIGTERM, 0), (signal.SIGINT, 0)):
-        eventually(lambda: instance.processes("config.server.worker")[7:])
+        eventually(lambda: instance.processes("workers"))
         processes = instance.processes()
         assert instance.stop(how) == code
         eventually(lambda: gone(processes))  # noqa: B023

@@ -20,6 +20,7 @@ from config.server.roles import free_port
 
 TRIALCORE = [str(Path(sys.executable).with_name("trialcore"))]
 PATIENCE_SECONDS = 120
+CLUSTER_PROCESSES = 8
 
 
 def eventually(condition, seconds=PATIENCE_SECONDS):
@@ -83,15 +84,29 @@ class Instance:
     def database_url(self):
         return self.env.get("DATABASE_URL") or embedded_url(self.data_dir.resolve())
 
-    def processes(self, containing=""):
-        """The supervisor and all below it, or those whose command line has this text, oldest first."""
+    def processes(self, role=None):
+        """The supervisor and all below it, or those of one role, each before its children.
+
+        The roles of `serve` are "database", "web" and "workers". After the cluster's own process come its
+        five workers. A role that is being restarted has none.
+        """
         root = psutil.Process(self.process.pid)
-        found = []
-        for process in [root, *root.children(recursive=True)]:
+        if role is None:
+            return [root, *root.children(recursive=True)]
+        for child in root.children():
             with contextlib.suppress(psutil.NoSuchProcess):
-                if containing in " ".join(process.cmdline()):
-                    found.append(process)
-        return sorted(found, key=lambda process: (process.create_time(), process.pid))
+                family = [child, *sorted(child.children(), key=lambda p: (p.create_time(), p.pid))]
+                if self._role(family) == role:
+                    return family
+        return []
+
+    def _role(self, family):
+        if family[0].name() == "postgres":
+            return "database"
+        if len(family) == CLUSTER_PROCESSES:
+            return "workers"
+        ports = {connection.laddr.port for connection in family[-1].net_connections()}
+        return "web" if self.port in ports else None
 
     def run(self, *arguments):
         """Another `trialcore` command on the same data folder."""
