@@ -1,6 +1,7 @@
 """Forms turn text into typed values and show refusals. The rules themselves live in schemas and services."""
 
 from collections.abc import Callable, Iterator
+from decimal import Decimal
 from typing import Any, Self
 
 from django import forms
@@ -112,6 +113,13 @@ class JsonText(forms.JSONField):
             raise forms.ValidationError(f"{error.messages[0]} {error.__context__}") from error
         except (RecursionError, ValueError) as error:
             raise forms.ValidationError(self.error_messages["invalid"]) from error
+
+
+class Amount(forms.DecimalField):
+    """Euros, without the column's trailing zeros."""
+
+    def prepare_value(self, value: Any) -> Any:
+        return f"{value.normalize():f}" if isinstance(value, Decimal) else value
 
 
 class Choices(forms.MultipleChoiceField):

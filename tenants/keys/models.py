@@ -35,5 +35,9 @@ class Key(Owned):
         return str(self.name)
 
     @property
+    def status(self) -> str:
+        return "active" if self.is_active else "disabled" if self.disabled else "expired"
+
+    @property
     def is_active(self) -> bool:
         return not self.disabled and (self.expires_at is None or self.expires_at > timezone.now())

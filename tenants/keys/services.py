@@ -1,5 +1,4 @@
 import secrets
-from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -7,11 +6,11 @@ from django.db.models import QuerySet
 from tenants.actors import Actor
 from tenants.audit.services import audit
 from tenants.errors import Forbidden
+from tenants.keys.limits import beyond, columns_of
 from tenants.keys.models import Key, secret_hash
 from tenants.keys.schemas import KeyIn, KeyPatch
 from tenants.operators.roles import Role
 from tenants.policy import within
-from tenants.schemas import Json
 
 
 def key_list(actor: Actor) -> QuerySet[Key]:
@@ -28,7 +27,7 @@ def key_read(actor: Actor, key_id: str) -> Key:
 def key_create(actor: Actor, data: KeyIn) -> Key:
     actor.need_management()
     actor.need(*data.capabilities)
-    key = Key(organisation=actor.organisation, created_by=actor.label, **_columns(data))
+    key = Key(organisation=actor.organisation, created_by=actor.label, **columns_of(data))
     _need_within_reach(actor, key)
     key.secret = f"tc_{secrets.token_urlsafe(32)}"
     key.secret_hash = secret_hash(key.secret)
@@ -40,7 +39,7 @@ def key_create(actor: Actor, data: KeyIn) -> Key:
 @transaction.atomic
 def key_update(actor: Actor, key_id: str, patch: KeyPatch) -> Key:
     actor.need_management()
-    key, changes = Key.find(actor, key_id, lock=True), _columns(patch)
+    key, changes = Key.find(actor, key_id, lock=True), columns_of(patch)
     actor.need(*set(changes.get("capabilities", ())) - set(key.capabilities))
     _need_within_reach(actor, key)
     key.change(**changes)
@@ -58,15 +57,6 @@ def key_delete(actor: Actor, key_id: str) -> None:
     key.delete()
 
 
-def _columns(data: KeyIn) -> Json:
-    columns = data.given()
-    if "policy" in columns:
-        columns["policy"] = columns["policy"] or {}
-    if "capabilities" in columns:
-        columns["capabilities"] = list(dict.fromkeys(columns["capabilities"]))
-    return columns
-
-
 def _need_within_reach(actor: Actor, key: Key) -> None:
     own = actor.key
     if own is None:
@@ -75,11 +65,7 @@ def _need_within_reach(actor: Actor, key: Key) -> None:
         actor.need(*extra)
     if not within(key.policy, own.policy):
         raise Forbidden("A key cannot manage a key whose policy allows more than its own.")
-    if _beyond(key.monthly_cost_cap_eur, own.monthly_cost_cap_eur):
+    if beyond(key.monthly_cost_cap_eur, own.monthly_cost_cap_eur):
         raise Forbidden("A key cannot manage a key with a higher monthly cap than its own.")
-    if _beyond(key.expires_at, own.expires_at):
+    if beyond(key.expires_at, own.expires_at):
         raise Forbidden("A key cannot manage a key that expires later than it does itself.")
-
-
-def _beyond(value: Any, limit: Any) -> bool:
-    return limit is not None and (value is None or value > limit)

@@ -8,11 +8,20 @@ from tenants.schemas import Money, Name, Out, Schema, omitted
 from tenants.subjects.rules import SubjectRule
 
 
-class OrganisationPatch(Schema):
+class ChildPatch(Schema):
     name: Name = omitted()
     capabilities: list[Capability] = omitted()
     policy: Policy | None = None
     monthly_cost_cap_eur: Money | None = None
+
+
+class ChildIn(ChildPatch):
+    """Without `capabilities`, the ceiling is the caller's own."""
+
+    name: Name
+
+
+class OrganisationPatch(ChildPatch):
     tracing_enabled: bool = omitted()
     retention_days: Annotated[int, Field(ge=1, le=36_500)] | None = None
     analysis_model: Name | None = None

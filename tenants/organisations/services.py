@@ -2,14 +2,16 @@ from django.db import transaction
 
 from tenants.actors import Actor
 from tenants.audit.services import audit
-from tenants.errors import CapabilityMissing
+from tenants.errors import CapabilityMissing, Forbidden
+from tenants.keys.limits import beyond, columns_of
 from tenants.keys.models import Key
 from tenants.keys.schemas import KeyIn
 from tenants.keys.services import key_create
 from tenants.operators.roles import Role, founder_admit, role_of
 from tenants.organisations.models import Organisation
 from tenants.organisations.schemas import OrganisationPatch
-from tenants.policy import CAPABILITIES
+from tenants.policy import CAPABILITIES, within
+from tenants.schemas import Json
 from tenants.signals import model_named
 
 
@@ -30,22 +32,32 @@ def organisation_bootstrap(name: str) -> Key:
 
 @transaction.atomic
 def organisation_update(actor: Actor, patch: OrganisationPatch) -> Organisation:
-    actor.need_management()
-    organisation, changes = actor.organisation, patch.given()
-    raised = set(changes.get("capabilities", ())) - set(organisation.capabilities)
-    if raised and not _sets_ceiling(actor):
-        raise CapabilityMissing(f"An organisation cannot raise its own ceiling: {', '.join(sorted(raised))}.")
+    organisation, changes = actor.organisation, columns_of(patch)
+    if not sets_ceiling(actor):
+        actor.need_management()
+        _need_no_wider(Organisation.objects.select_for_update(no_key=True).get(pk=organisation.pk), changes)
     for field in ("analysis_model", "assist_model"):
         if changes.get(field):
             model_named.send(Organisation, actor=actor, field=field, name=changes[field])
-    if "policy" in changes:
-        changes["policy"] = changes["policy"] or {}
     organisation.change(**changes)
     audit(actor, "organisation.updated", organisation.id, fields=sorted(changes))
     return organisation
 
 
-def _sets_ceiling(actor: Actor) -> bool:
+def sets_ceiling(actor: Actor) -> bool:
     """At the top there is nobody above to ask, so a lowered ceiling would otherwise be for ever."""
     above = actor.organisation.parent or actor.organisation
     return actor.user is not None and role_of(actor.user, above) == Role.ADMINISTRATOR
+
+
+def _need_no_wider(organisation: Organisation, changes: Json) -> None:
+    """A parent sets its child's limits on the child's own row, so the child may only tighten them."""
+    if raised := set(changes.get("capabilities", ())) - set(organisation.capabilities):
+        raise CapabilityMissing(f"An organisation cannot raise its own ceiling: {', '.join(sorted(raised))}.")
+    if organisation.parent_id is None:
+        return
+    if not within(changes.get("policy", organisation.policy), organisation.policy):
+        raise Forbidden("Only the organisation above this one can widen its policy.")
+    cap = organisation.monthly_cost_cap_eur
+    if beyond(changes.get("monthly_cost_cap_eur", cap), cap):
+        raise Forbidden("Only the organisation above this one can raise its monthly cap.")

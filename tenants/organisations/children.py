@@ -1,0 +1,51 @@
+"""Organisations below the actor's own, whose limits it sets."""
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from tenants.actors import Actor
+from tenants.audit.services import audit
+from tenants.errors import Conflict, NotFound
+from tenants.keys.limits import columns_of
+from tenants.operators.roles import Role
+from tenants.organisations.models import Organisation
+from tenants.organisations.schemas import ChildIn, ChildPatch
+from tenants.organisations.services import organisation_create
+from tenants.policy import CAPABILITIES
+
+MAX_DEPTH = 8
+
+
+def child_list(actor: Actor) -> QuerySet[Organisation]:
+    actor.need("management", role=Role.ADMINISTRATOR)
+    return Organisation.objects.filter(parent=actor.organisation)
+
+
+def child_read(actor: Actor, child_id: str) -> Organisation:
+    child = child_list(actor).filter(pk=child_id).first()
+    if child is None:
+        raise NotFound(f"There is no organisation {child_id[:200]} directly below this one.")
+    return child
+
+
+@transaction.atomic
+def child_create(actor: Actor, data: ChildIn) -> Organisation:
+    actor.need_management()
+    if len(actor.organisation.lineage) >= MAX_DEPTH:
+        raise Conflict(f"Organisations nest at most {MAX_DEPTH} levels deep.")
+    columns = {"capabilities": [name for name in CAPABILITIES if actor.has(name)], **columns_of(data)}
+    actor.need(*columns["capabilities"])
+    child = organisation_create(data.name, actor.organisation)
+    child.change(**columns)
+    audit(actor, "organisations.created", child.id)
+    return child
+
+
+@transaction.atomic
+def child_update(actor: Actor, child_id: str, patch: ChildPatch) -> Organisation:
+    actor.need_management()
+    child, changes = child_read(actor, child_id), columns_of(patch)
+    actor.need(*set(changes.get("capabilities", ())) - set(child.capabilities))
+    child.change(**changes)
+    audit(actor, "organisations.updated", child.id, fields=sorted(changes))
+    return child
