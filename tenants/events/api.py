@@ -4,7 +4,15 @@ from rest_framework.decorators import action
 from tenants.api.views import ApiViewSet, endpoint
 from tenants.events import webhooks
 from tenants.events.models import Delivery, Webhook
-from tenants.events.schemas import DeliveryOut, EventFilter, EventList, NewWebhookOut, WebhookIn, WebhookOut, WebhookPatch
+from tenants.events.schemas import (
+    DeliveryOut,
+    EventFilter,
+    EventList,
+    NewWebhookOut,
+    WebhookIn,
+    WebhookOut,
+    WebhookPatch,
+)
 from tenants.events.services import event_list
 from tenants.schemas import Json
 

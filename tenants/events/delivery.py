@@ -32,7 +32,9 @@ class Outcome:
 
 
 def due() -> QuerySet[Delivery]:
-    return Delivery.objects.filter(status="pending", next_attempt_at__lte=timezone.now(), webhook__disabled=False)
+    return Delivery.objects.filter(
+        status="pending", next_attempt_at__lte=timezone.now(), webhook__disabled=False
+    )
 
 
 def deliver() -> None:
@@ -83,7 +85,9 @@ def _is_for_its_eyes(delivery: Delivery) -> bool:
 async def _post(delivery: Delivery) -> Outcome:
     """The answer's body is not read: it means nothing here, and may be of any size."""
     body, headers = signed_request(delivery)
-    request = outbound.opened("POST", delivery.webhook.url, body=body, headers=headers, timeout=TIMEOUT_SECONDS)
+    request = outbound.opened(
+        "POST", delivery.webhook.url, body=body, headers=headers, timeout=TIMEOUT_SECONDS
+    )
     async with request as reply:
         error = None if 200 <= reply.status < 300 else f"The server answered {reply.status}"
         return Outcome(reply.status, error, min(retry_after(reply.headers) or 0, DAY))
@@ -115,6 +119,8 @@ def _next_attempt(delivery: Delivery, outcome: Outcome) -> datetime | None:
 
 def _note_health(webhook: Webhook, outcome: Outcome, again: datetime | None) -> None:
     since = (webhook.failing_since or timezone.now()) if outcome.error else None
-    webhook.change(failing_since=since, last_error=outcome.error, disabled=webhook.disabled or outcome.status == 410)
+    webhook.change(
+        failing_since=since, last_error=outcome.error, disabled=webhook.disabled or outcome.status == 410
+    )
     if again and outcome.status in OVERLOADED:
         webhook.deliveries.filter(status="pending", next_attempt_at__lt=again).update(next_attempt_at=again)

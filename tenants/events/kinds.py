@@ -2,7 +2,9 @@
 
 from typing import Literal, NamedTuple
 
-EventType = Literal["evaluations.run.finished", "improvements.analysis.finished", "improvements.proposal.created"]
+EventType = Literal[
+    "evaluations.run.finished", "improvements.analysis.finished", "improvements.proposal.created"
+]
 TEST = "webhooks.test"
 
 

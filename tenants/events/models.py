@@ -90,5 +90,7 @@ class Delivery(Owned, Leased):
     class Meta(Owned.Meta):
         indexes = [
             models.Index(fields=["webhook", "-id"], name="delivery_newest"),
-            models.Index(fields=["next_attempt_at"], condition=models.Q(status="pending"), name="delivery_due"),
+            models.Index(
+                fields=["next_attempt_at"], condition=models.Q(status="pending"), name="delivery_due"
+            ),
         ]

@@ -19,7 +19,11 @@ def event_emit(organisation_id: str, type: str, **data: Any) -> Event:
     events = Event.objects.filter(organisation_id=organisation_id)
     last = events.order_by("-position").values_list("position", flat=True).first() or 0
     event = Event.objects.create(
-        organisation_id=organisation_id, position=last + 1, type=type, target_id=data[KINDS[type].field], data=data
+        organisation_id=organisation_id,
+        position=last + 1,
+        type=type,
+        target_id=data[KINDS[type].field],
+        data=data,
     )
     _address(event)
     return event

@@ -25,7 +25,12 @@ def signed_request(delivery: Delivery) -> tuple[bytes, dict[str, str]]:
     now = int(timezone.now().timestamp())
     content = f"{source.id}.{now}.".encode() + body
     signatures = " ".join(_signature(secret, content) for secret in _secrets(delivery.webhook))
-    return body, {**JSON_HEADERS, "webhook-id": source.id, "webhook-timestamp": str(now), "webhook-signature": signatures}
+    return body, {
+        **JSON_HEADERS,
+        "webhook-id": source.id,
+        "webhook-timestamp": str(now),
+        "webhook-signature": signatures,
+    }
 
 
 def _secrets(webhook: Webhook) -> list[str]:

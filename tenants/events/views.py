@@ -27,7 +27,9 @@ def webhook_new(request: HttpRequest, actor: Actor) -> HttpResponse:
     actor.need_management()
     form = WebhookForm.of(request, {"events": list(KINDS)})
     if form.submit(lambda data: webhooks.webhook_create(actor, WebhookIn.parse(data))):
-        return _secret_page(request, actor, form.result, _("Verify deliveries with it, using any Standard Webhooks library."))
+        return _secret_page(
+            request, actor, form.result, _("Verify deliveries with it, using any Standard Webhooks library.")
+        )
     page = {"title": _("New webhook"), "back": org_url(actor, "webhooks"), "back_label": _("Webhooks")}
     return form.page(request, "components/form_page.html", {"submit": _("Make the webhook"), **page})
 

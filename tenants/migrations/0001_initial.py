@@ -95,6 +95,38 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='Event',
+            fields=[
+                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('position', models.BigIntegerField()),
+                ('type', tenants.columns.Id()),
+                ('target_id', tenants.columns.Id()),
+                ('data', tenants.columns.Document()),
+                ('organisation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation')),
+            ],
+            options={
+                'abstract': False,
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
+            name='AuditEntry',
+            fields=[
+                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('actor', tenants.columns.Id()),
+                ('action', tenants.columns.Id()),
+                ('target_id', tenants.columns.Id()),
+                ('details', tenants.columns.Document(default=dict)),
+                ('organisation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation')),
+            ],
+            options={
+                'abstract': False,
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
             name='Spend',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -108,6 +140,70 @@ class Migration(migrations.Migration):
             options={
                 'default_permissions': (),
                 'constraints': [models.UniqueConstraint(fields=('scope_id', 'day'), name='spend_per_day')],
+            },
+        ),
+        migrations.CreateModel(
+            name='UsageLine',
+            fields=[
+                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('kind', tenants.columns.Id(default='model_tokens')),
+                ('key_id', tenants.columns.Id(null=True)),
+                ('job_id', tenants.columns.Id(null=True)),
+                ('model', tenants.columns.Text(null=True)),
+                ('input_tokens', models.BigIntegerField(null=True)),
+                ('cached_input_tokens', models.BigIntegerField(null=True)),
+                ('output_tokens', models.BigIntegerField(null=True)),
+                ('cost_eur', tenants.columns.Euros(decimal_places=12, max_digits=24, null=True)),
+                ('organisation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation')),
+            ],
+            options={
+                'abstract': False,
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
+            name='Webhook',
+            fields=[
+                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('url', tenants.columns.Text()),
+                ('events', tenants.columns.Texts(base_field=tenants.columns.Text(), default=list, size=None)),
+                ('key_id', tenants.columns.Id(null=True)),
+                ('sealed_secret', tenants.columns.Text()),
+                ('sealed_old_secret', tenants.columns.Text(null=True)),
+                ('old_secret_until', models.DateTimeField(null=True)),
+                ('disabled', models.BooleanField(default=False)),
+                ('failing_since', models.DateTimeField(null=True)),
+                ('last_error', tenants.columns.Text(null=True)),
+                ('organisation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation')),
+            ],
+            options={
+                'abstract': False,
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
+            name='Delivery',
+            fields=[
+                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('lease_holder', tenants.columns.Id(null=True)),
+                ('lease_until', models.DateTimeField(null=True)),
+                ('type', tenants.columns.Id()),
+                ('status', tenants.columns.Id(default='pending')),
+                ('attempts', models.PositiveIntegerField(default=0)),
+                ('next_attempt_at', models.DateTimeField(default=django.utils.timezone.now, null=True)),
+                ('last_attempt_at', models.DateTimeField(null=True)),
+                ('response_status', models.PositiveSmallIntegerField(null=True)),
+                ('error', tenants.columns.Text(null=True)),
+                ('event', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.event')),
+                ('organisation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation')),
+                ('webhook', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='deliveries', to='tenants.webhook')),
+            ],
+            options={
+                'abstract': False,
+                'default_permissions': (),
             },
         ),
         migrations.CreateModel(
@@ -161,58 +257,40 @@ class Migration(migrations.Migration):
                 'indexes': [models.Index(fields=['organisation', '-id'], name='invitation_newest')],
             },
         ),
-        migrations.CreateModel(
-            name='Event',
-            fields=[
-                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('position', models.BigIntegerField()),
-                ('type', tenants.columns.Id()),
-                ('data', tenants.columns.Document()),
-                ('organisation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation')),
-            ],
-            options={
-                'abstract': False,
-                'default_permissions': (),
-                'constraints': [models.UniqueConstraint(fields=('organisation', 'position'), name='event_position')],
-            },
+        migrations.AddConstraint(
+            model_name='event',
+            constraint=models.UniqueConstraint(fields=('organisation', 'position'), name='event_position'),
         ),
-        migrations.CreateModel(
-            name='AuditEntry',
-            fields=[
-                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('actor', tenants.columns.Id()),
-                ('action', tenants.columns.Id()),
-                ('target_id', tenants.columns.Id()),
-                ('details', tenants.columns.Document(default=dict)),
-                ('organisation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation')),
-            ],
-            options={
-                'abstract': False,
-                'default_permissions': (),
-                'indexes': [models.Index(fields=['organisation', '-id'], name='audit_newest'), models.Index(condition=models.Q(('action', 'responses.created'), _negated=True), fields=['organisation', '-id'], name='audit_without_turns')],
-            },
+        migrations.AddIndex(
+            model_name='auditentry',
+            index=models.Index(fields=['organisation', '-id'], name='audit_newest'),
         ),
-        migrations.CreateModel(
-            name='UsageLine',
-            fields=[
-                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('kind', tenants.columns.Id(default='model_tokens')),
-                ('key_id', tenants.columns.Id(null=True)),
-                ('job_id', tenants.columns.Id(null=True)),
-                ('model', tenants.columns.Text(null=True)),
-                ('input_tokens', models.BigIntegerField(null=True)),
-                ('cached_input_tokens', models.BigIntegerField(null=True)),
-                ('output_tokens', models.BigIntegerField(null=True)),
-                ('cost_eur', tenants.columns.Euros(decimal_places=12, max_digits=24, null=True)),
-                ('organisation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation')),
-            ],
-            options={
-                'abstract': False,
-                'default_permissions': (),
-                'indexes': [models.Index(fields=['organisation', '-id'], name='usage_newest'), models.Index(fields=['key_id', '-id'], name='usage_of_key'), models.Index(fields=['job_id'], name='usage_of_job')],
-            },
+        migrations.AddIndex(
+            model_name='auditentry',
+            index=models.Index(condition=models.Q(('action', 'responses.created'), _negated=True), fields=['organisation', '-id'], name='audit_without_turns'),
+        ),
+        migrations.AddIndex(
+            model_name='usageline',
+            index=models.Index(fields=['organisation', '-id'], name='usage_newest'),
+        ),
+        migrations.AddIndex(
+            model_name='usageline',
+            index=models.Index(fields=['key_id', '-id'], name='usage_of_key'),
+        ),
+        migrations.AddIndex(
+            model_name='usageline',
+            index=models.Index(fields=['job_id'], name='usage_of_job'),
+        ),
+        migrations.AddIndex(
+            model_name='webhook',
+            index=models.Index(fields=['organisation', '-id'], name='webhook_newest'),
+        ),
+        migrations.AddIndex(
+            model_name='delivery',
+            index=models.Index(fields=['webhook', '-id'], name='delivery_newest'),
+        ),
+        migrations.AddIndex(
+            model_name='delivery',
+            index=models.Index(condition=models.Q(('status', 'pending')), fields=['next_attempt_at'], name='delivery_due'),
         ),
     ]
