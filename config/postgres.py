@@ -8,13 +8,13 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import IO
 
 from config.home import DATABASE_USER, OperationError, data_dir, embedded_url, socket_dir
-from config.processes import Group, try_lock
+from config.processes import Child, try_lock
 
 NOBODY = 65534
 LOCK_WAIT_SECONDS = 60
@@ -73,7 +73,7 @@ class Server:
         self.durable = durable
         self.data = home / "postgres"
         self.log = home / "postgres.log"
-        self._child: subprocess.Popen[bytes] | None = None
+        self._child: Child | None = None
 
     def start(self) -> None:
         """Return once the server takes connections."""
@@ -90,14 +90,10 @@ class Server:
 
     def stop(self) -> None:
         if self._child:
-            self._child.send_signal(signal.SIGINT)
-            with suppress(subprocess.TimeoutExpired):
-                self._child.wait(STOP_WAIT_SECONDS)
-            self._group.kill()
-            self._child.wait()
+            self._child.stop(STOP_WAIT_SECONDS)
 
     def alive(self) -> bool:
-        return self._child is not None and self._child.poll() is None
+        return self._child is not None and self._child.alive()
 
     def ready(self) -> bool:
         """Whether the folder's server takes connections, whoever started it."""
@@ -144,7 +140,7 @@ class Server:
             raise OperationError(f"The database could not be created in {self.home}:\n{result.stderr}")
         draft.rename(self.data)
 
-    def _spawn(self, lock: IO[str]) -> subprocess.Popen[bytes]:
+    def _spawn(self, lock: IO[str]) -> Child:
         # Every server process inherits the lock. We hold it, so PostgreSQL's own lock files are stale; it
         # would believe them whenever their process id has been reused, as happens in containers.
         sockets = socket_dir(self.home)
@@ -154,14 +150,12 @@ class Server:
         command = [*_unprivileged("postgres"), "-D", str(self.data), "-k", str(sockets)]
         command += [f"--{name}={value}" for name, value in settings.items()]
         with self.log.open("a") as log:
-            self._group = Group(signal.SIGINT)
-            return subprocess.Popen(
+            return Child(
                 command,
-                stdin=subprocess.DEVNULL,
+                signal.SIGINT,
                 stdout=log,
                 stderr=log,
                 pass_fds=[lock.fileno()],
-                process_group=self._group.id,
                 env=_environment(),
                 cwd="/",
             )

@@ -40,6 +40,28 @@ class Group:
             self._leader.communicate()
 
 
+class Child:
+    """A command in a `Group` of its own."""
+
+    def __init__(self, command: list[str], stop_signal: signal.Signals, **options: Any) -> None:
+        self._stop_signal = stop_signal
+        self._group = Group(stop_signal)
+        self._process = subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, process_group=self._group.id, **options
+        )
+
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def stop(self, grace: float) -> None:
+        """Ask the command to end, and after `grace` seconds kill whatever is left of its group."""
+        self._process.send_signal(self._stop_signal)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(grace)
+        self._group.kill()
+        self._process.wait()
+
+
 def try_lock(path: Path) -> IO[str] | None:
     """An open file that holds the lock until every copy of it is closed, or None if another has it."""
     file = path.open("a")
