@@ -17,7 +17,7 @@ from pydantic import (
     ValidationError,
     WithJsonSchema,
 )
-from pydantic_core import ErrorDetails
+from pydantic_core import ErrorDetails, InitErrorDetails
 
 from tenants.errors import Invalid
 
@@ -130,3 +130,9 @@ def _message(error: ErrorDetails) -> str:
     if error["type"] == "model_type":
         return "Input should be an object"
     return error["msg"].removeprefix("Value error, ")
+
+
+def field_error(message: str, *location: str | int) -> ValidationError:
+    """Raised in a validator, this lands on a field below the one being validated."""
+    error = InitErrorDetails(type="value_error", loc=location, input=None, ctx={"error": ValueError(message)})
+    return ValidationError.from_exception_data("Input", [error])

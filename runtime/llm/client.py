@@ -1,6 +1,7 @@
 """One call to a model: a slot, the request, retries, and a reply that can be relied on."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import count
@@ -27,11 +28,16 @@ class _Attempt:
     status: int | None = None
 
 
-async def complete(connection: Connection, request: Request, *, flow: str) -> Reply:
-    """Calls with the same `flow` (a run, say) share one place in the queue for the model."""
+async def complete(
+    connection: Connection, request: Request, *, flow: str, check: Callable[[], None] = lambda: None
+) -> Reply:
+    """Calls with the same `flow` (a run, say) share one place in the queue for the model.
+
+    `check` runs just before each attempt, and raises to give up on a call that is no longer wanted.
+    """
     body = to_json(PROVIDERS[connection.provider].body(connection, request))
     attempts = count(1)
-    while isinstance(outcome := await _in_turn(connection, body, flow), Setback):
+    while isinstance(outcome := await _in_turn(connection, body, flow, check), Setback):
         if (attempt := next(attempts)) >= outcome.attempts:
             tried = f" (tried {attempt} times)" if attempt > 1 else ""
             raise ModelError(f"Model {connection.name} {outcome.reason}{tried}", fatal=outcome.fatal)
@@ -39,10 +45,13 @@ async def complete(connection: Connection, request: Request, *, flow: str) -> Re
     return outcome
 
 
-async def _in_turn(connection: Connection, body: bytes, flow: str) -> Reply | Setback:
+async def _in_turn(
+    connection: Connection, body: bytes, flow: str, check: Callable[[], None]
+) -> Reply | Setback:
     gate, status = gate_for(connection.id, connection.max_concurrency), None
     ticket = await gate.enter(flow)
     try:
+        check()
         attempt = await _attempt(connection, body)
         status = attempt.status
         return attempt.outcome

@@ -1,0 +1,12 @@
+from runtime.agents import schemas
+from runtime.agents.models import Agent
+from runtime.versions.api import versioned_routes
+
+api = versioned_routes(
+    Agent,
+    new=schemas.AgentIn,
+    patch=schemas.AgentPatch,
+    content=schemas.AgentContent,
+    out=schemas.AgentOut,
+    version_out=schemas.AgentVersionOut,
+)

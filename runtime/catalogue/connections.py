@@ -1,0 +1,67 @@
+"""From a model's name to the connections that serve it."""
+
+from django.conf import settings
+
+from runtime.catalogue.models import ROUTER, ChatModel
+from runtime.llm.types import Connection
+from tenants.actors import Actor
+from tenants.errors import Conflict, Invalid
+from tenants.organisations.models import Organisation
+from tenants.sealed import unseal
+
+Route = list[Connection]
+
+
+def route_for(actor: Actor, name: str, home: Organisation | None = None) -> Route:
+    """The connections to try in order. `home` is where a linked copy's model lives."""
+    actor.need_usable("models", name)
+    models = ChatModel.objects.filter(organisation=home or actor.organisation)
+    model = models.filter(name=name).first()
+    names = model.routes_to if model and model.provider == ROUTER else [name]
+    found = {each.name: each for each in models.filter(name__in=names).exclude(provider=ROUTER)}
+    route = [connection_of(found[each]) if each in found else deployment_connection(each) for each in names]
+    if not any(route):
+        raise Conflict(f"The model {name} does not exist any more.")
+    return [connection for connection in route if connection]
+
+
+def model_named(organisation: Organisation, name: str, field: str, *, router: bool = True) -> str:
+    """The name of the model that a body refers to, by name or by id."""
+    models = ChatModel.objects.filter(organisation=organisation)
+    model = models.filter(name=name).first() or models.filter(pk=name).first()
+    if model is None and deployment_connection(name) is None:
+        raise Invalid(field, f"There is no model named {name}.")
+    if model and model.provider == ROUTER and not router:
+        raise Invalid(field, f"{name} is a router; name a chat model.")
+    return str(model.name) if model else name
+
+
+def connection_of(model: ChatModel) -> Connection:
+    return Connection(
+        id=model.id,
+        name=model.name,
+        provider=model.provider,
+        base_url=model.base_url,
+        upstream_model=model.upstream_model or model.name,
+        api_key=unseal(model.sealed_key) if model.sealed_key else None,
+        parameters=model.parameters,
+        input_price=model.input_price_eur,
+        cached_input_price=model.cached_input_price_eur,
+        output_price=model.output_price_eur,
+        max_concurrency=model.max_concurrency,
+    )
+
+
+def deployment_connection(name: str) -> Connection | None:
+    """The deployment's own server offers its model, and its analysis model, to every organisation."""
+    if not settings.DEPLOYMENT_MODEL or name not in (settings.DEPLOYMENT_MODEL, settings.ANALYSIS_MODEL):
+        return None
+    return Connection(
+        id=f"deployment:{name}",
+        name=name,
+        provider=settings.DEPLOYMENT_MODEL_PROVIDER,
+        base_url=settings.DEPLOYMENT_MODEL_BASE_URL,
+        upstream_model=name,
+        api_key=settings.DEPLOYMENT_MODEL_API_KEY,
+        trusted=True,
+    )

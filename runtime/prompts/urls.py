@@ -1,0 +1,12 @@
+from runtime.prompts import schemas
+from runtime.prompts.models import Prompt
+from runtime.versions.api import versioned_routes
+
+api = versioned_routes(
+    Prompt,
+    new=schemas.PromptIn,
+    patch=schemas.PromptPatch,
+    content=schemas.PromptContent,
+    out=schemas.PromptOut,
+    version_out=schemas.PromptVersionOut,
+)

@@ -1,0 +1,12 @@
+from runtime.skills import schemas
+from runtime.skills.models import Skill
+from runtime.versions.api import versioned_routes
+
+api = versioned_routes(
+    Skill,
+    new=schemas.SkillIn,
+    patch=schemas.SkillContent,
+    content=schemas.SkillContent,
+    out=schemas.SkillOut,
+    version_out=schemas.SkillVersionOut,
+)

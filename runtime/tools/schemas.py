@@ -1,0 +1,69 @@
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field, StringConstraints
+
+from runtime.json_schemas import schema_check
+from runtime.prompts.values import MAX_VARIABLES, NAME
+from tenants.outbound import Headers, Url
+from tenants.schemas import Description, Json, Out, Schema, omitted
+
+LOAD_SKILL, SEARCH_TOOLS, REMEMBER = BUILT_IN = ("load_skill", "search_tools", "remember")
+
+
+def _not_built_in(name: str) -> str:
+    if name in BUILT_IN:
+        raise ValueError(f"{name} is a built-in tool")
+    return name
+
+
+def _object_schema(schema: Json) -> Json:
+    schema_check(schema)
+    if schema.get("type", "object") != "object":
+        raise ValueError('The schema should have "type": "object"')
+    return schema
+
+
+ToolName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,64}$"), AfterValidator(_not_built_in)]
+ObjectSchema = Annotated[Json, AfterValidator(_object_schema)]
+VariableName = Annotated[str, StringConstraints(pattern=f"^{NAME.pattern}$", max_length=200)]
+
+
+class Variable(Schema):
+    secret: bool = False
+
+
+Declared = Annotated[dict[VariableName, Variable], Field(max_length=MAX_VARIABLES)]
+
+
+class Http(Schema):
+    url: Url
+    method: Literal["GET", "POST", "PUT", "PATCH", "DELETE"] = "POST"
+
+
+class HttpIn(Http):
+    headers: Headers | None = Field(None, description="Stored encrypted, and never shown again.")
+
+
+class ToolPatch(Schema):
+    description: Description = ""
+    parameters: ObjectSchema = omitted()
+    http: HttpIn | None = None
+    variables: Declared = {}
+
+
+class ToolIn(ToolPatch):
+    name: ToolName
+    parameters: ObjectSchema = {"type": "object", "properties": {}}
+
+
+class ToolOut(Out):
+    id: str
+    object: Literal["tool"] = "tool"
+    name: str
+    description: str
+    parameters: Json
+    http: Http | None
+    variables: dict[str, Variable]
+    connector_id: str | None
+    created_at: datetime

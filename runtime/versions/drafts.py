@@ -1,0 +1,63 @@
+"""Editing, publishing and discarding drafts."""
+
+from django.db import transaction
+
+from runtime.versions.merge import Merged, Side, merge
+from runtime.versions.models import Version, Versioned
+from runtime.versions.services import Edit, draft_store, locked, make_current, next_number
+from tenants.actors import Actor
+from tenants.audit.services import audit
+from tenants.errors import Conflict
+from tenants.operators.roles import Role
+
+
+class MergeConflict(Conflict):
+    def __init__(self, paths: list[str]) -> None:
+        super().__init__(f"A newer version changed the same parts: {', '.join(paths[:20])}.")
+        self.paths = paths
+
+
+@transaction.atomic
+def draft_edit(actor: Actor, row: Versioned, number: int, edit: Edit) -> Version:
+    """`edit` gets the draft as it is now, under the lock, so it can merge with another editor's work."""
+    row = locked(actor, row, Role.EDITOR)
+    draft = _draft(actor, row, number)
+    return draft_store(actor, draft, row.prepare(actor, edit(draft.content), draft.content))
+
+
+def draft_merged(row: Versioned, draft: Version, prefer: Side | None = None) -> Merged:
+    """What publishing would make of the draft: `ours` is the draft, `theirs` the published version."""
+    if draft.base == row.version:
+        return Merged(draft.content, [])
+    base = row.versions.get(number=draft.base).content if draft.base else {}
+    return merge(base, draft.content, row.content, prefer)
+
+
+@transaction.atomic
+def draft_publish(actor: Actor, row: Versioned, number: int, prefer: Side | None = None) -> Version:
+    row = locked(actor, row, Role.ADMINISTRATOR)
+    draft = _draft(actor, row, number)
+    merged = draft_merged(row, draft, prefer)
+    if merged.conflicts:
+        raise MergeConflict(merged.conflicts)
+    draft.content = row.prepare(actor, merged.content, row.content if row.version else {})
+    if draft.base != row.version:
+        draft.number, draft.base = next_number(row), row.version
+    return make_current(actor, row, draft)
+
+
+@transaction.atomic
+def draft_discard(actor: Actor, row: Versioned, number: int) -> None:
+    """An object that was never published goes with its last draft."""
+    row = locked(actor, row, Role.EDITOR)
+    _draft(actor, row, number).delete()
+    audit(actor, f"{row.capability}.draft.discarded", row.id, version=number)
+    if not row.versions.exists():
+        row.remove()
+
+
+def _draft(actor: Actor, row: Versioned, number: int) -> Version:
+    version = row.version_find(actor, number)
+    if not version.is_draft:
+        raise Conflict(f"Version {number} of {row.name} is published, and cannot change.")
+    return version
