@@ -52,6 +52,11 @@ class Invalid(Refusal):
         self.errors = [(field, str(message)), *more]
         super().__init__("; ".join(f"{name}: {text}" if name else text for name, text in self.errors[:5]))
 
+    def under(self, prefix: str) -> "Invalid":
+        """The same errors, for input that sits at `prefix` in a larger body."""
+        first, *more = [(prefix + field, message) for field, message in self.errors]
+        return Invalid(*first, *more)
+
 
 class LimitReached(Refusal):
     status, code, title = 429, "limit_reached", "Limit reached"

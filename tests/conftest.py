@@ -2,6 +2,8 @@ pytest_plugins = [
     "tests.support.database",
     "tests.support.clients",
     "tests.support.browser",
+    "tests.support.building",
+    "tests.support.running",
 ]
 
 import os  # noqa: E402

@@ -1,0 +1,147 @@
+import django.db.models.deletion
+import django.utils.timezone
+import tenants.columns
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+
+    initial = True
+
+    dependencies = [
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name='RealCall',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('place', models.PositiveIntegerField()),
+                ('repeat', models.PositiveIntegerField()),
+                ('position', models.PositiveIntegerField()),
+            ],
+            options={
+                'abstract': False,
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
+            name='Run',
+            fields=[
+                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('lease_holder', tenants.columns.Id(null=True)),
+                ('lease_until', models.DateTimeField(null=True)),
+                ('suite_version', models.PositiveIntegerField(null=True)),
+                ('agent_version', models.PositiveIntegerField(null=True)),
+                ('judge_model', tenants.columns.Text(null=True)),
+                ('repeats', models.PositiveIntegerField(default=1)),
+                ('concurrency', models.PositiveIntegerField(null=True)),
+                ('purpose', tenants.columns.Id(default='regular')),
+                ('hidden', models.BooleanField(default=False)),
+                ('retry_of', tenants.columns.Id(null=True)),
+                ('regrade_of', tenants.columns.Id(null=True)),
+                ('created_by', tenants.columns.Id()),
+                ('run_as_key_id', tenants.columns.Id()),
+                ('subject_id', tenants.columns.Text(null=True)),
+                ('sealed_attributes', tenants.columns.Text(null=True)),
+                ('schedule_id', tenants.columns.Id(null=True)),
+                ('fired_for', models.DateTimeField(null=True)),
+                ('status', tenants.columns.Id(default='queued')),
+                ('reason', tenants.columns.Text(null=True)),
+                ('started_at', models.DateTimeField(null=True)),
+                ('finished_at', models.DateTimeField(null=True)),
+                ('expired_at', models.DateTimeField(null=True)),
+                ('idle_claims', models.PositiveIntegerField(default=0)),
+                ('total_steps', models.PositiveIntegerField()),
+                ('completed_steps', models.PositiveIntegerField(default=0)),
+                ('passed_steps', models.PositiveIntegerField(default=0)),
+                ('warned_steps', models.PositiveIntegerField(default=0)),
+                ('errored_steps', models.PositiveIntegerField(default=0)),
+                ('undecided_steps', models.PositiveIntegerField(default=0)),
+                ('check_count', models.PositiveIntegerField(default=0)),
+                ('errored_checks', models.PositiveIntegerField(default=0)),
+                ('score_sum', models.FloatField(default=0)),
+                ('timed_steps', models.PositiveIntegerField(default=0)),
+                ('latency_sum_ms', models.BigIntegerField(default=0)),
+                ('cost_eur', tenants.columns.Euros(decimal_places=12, max_digits=24, null=True)),
+            ],
+            options={
+                'abstract': False,
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
+            name='StepResult',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('place', models.PositiveIntegerField()),
+                ('repeat', models.PositiveIntegerField()),
+                ('position', models.PositiveIntegerField()),
+                ('scenario_id', tenants.columns.Id()),
+                ('step_id', tenants.columns.Id()),
+                ('status', tenants.columns.Id()),
+                ('reason', tenants.columns.Text(null=True)),
+                ('thread_id', tenants.columns.Id(null=True)),
+                ('response_id', tenants.columns.Id(null=True)),
+                ('output_text', tenants.columns.Text(null=True)),
+                ('latency_ms', models.BigIntegerField(null=True)),
+                ('checks', tenants.columns.Document()),
+                ('exchange', tenants.columns.Document(null=True)),
+            ],
+            options={
+                'ordering': ['place', 'repeat', 'position'],
+                'abstract': False,
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
+            name='Suite',
+            fields=[
+                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('name', tenants.columns.Text()),
+                ('version', models.PositiveIntegerField(null=True)),
+                ('last_number', models.PositiveIntegerField(default=0)),
+                ('deleted_at', models.DateTimeField(null=True)),
+                ('description', tenants.columns.Text(null=True)),
+                ('run_as_key_id', tenants.columns.Id(null=True)),
+                ('concurrency', models.PositiveIntegerField(null=True)),
+            ],
+            options={
+                'verbose_name': 'evaluation',
+                'abstract': False,
+                'default_permissions': ('edit', 'publish'),
+            },
+        ),
+        migrations.CreateModel(
+            name='SuiteVersion',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('number', models.PositiveIntegerField()),
+                ('status', tenants.columns.Id(default='draft')),
+                ('content', tenants.columns.Document()),
+                ('base', models.PositiveIntegerField(null=True)),
+                ('created_by', tenants.columns.Id()),
+                ('proposal_id', tenants.columns.Id(null=True)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('updated_at', models.DateTimeField(auto_now=True)),
+                ('published_at', models.DateTimeField(null=True)),
+            ],
+            options={
+                'abstract': False,
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
+            name='RunPlan',
+            fields=[
+                ('run', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='plan', serialize=False, to='evaluations.run')),
+                ('definition', tenants.columns.Document()),
+                ('scenarios', tenants.columns.Document()),
+            ],
+            options={
+                'default_permissions': (),
+            },
+        ),
+    ]

@@ -1,0 +1,53 @@
+from django.db.models import QuerySet
+from rest_framework.decorators import action
+from rest_framework.response import Response
+
+from evaluations.runs.again import run_regrade, run_retry
+from evaluations.runs.models import Run
+from evaluations.runs.schemas import RetryIn, RunFilter, RunIn, RunOut, RunQuery, WholeRunOut
+from evaluations.runs.services import run_cancel
+from evaluations.runs.starting import runs_start
+from evaluations.suites.models import NEEDS, Suite
+from tenants.api.views import ApiViewSet, endpoint
+
+
+class RunApi(ApiViewSet):
+    capability = NEEDS
+    lookup_url_kwarg = "run_id"
+
+    @endpoint(body=RunIn, lists=RunOut, status=202, also=("threads",), idempotent=True)
+    def create(self, id: str, body: RunIn) -> list[Run]:
+        """Queue a run of an evaluation for each linked agent, or for one."""
+        return runs_start(self.actor, Suite.find(self.actor, id), body)
+
+    @endpoint(query=RunFilter, lists=RunOut)
+    def list(self, id: str, query: RunFilter) -> QuerySet[Run]:
+        """List an evaluation's runs, without their scenarios and results."""
+        return Run.visible_to(self.actor).filter(suite=Suite.find(self.actor, id), **query.filters())
+
+    @endpoint(query=RunQuery, returns=WholeRunOut)
+    def retrieve(self, id: str, run_id: str, query: RunQuery) -> Run | Response:
+        """Read a run. Ask again to follow its progress."""
+        run = self._run(id, run_id)
+        return run if query.results else Response(RunOut.model_validate(run))
+
+    @action(detail=True, methods=["post"])
+    @endpoint(returns=RunOut)
+    def cancel(self, id: str, run_id: str) -> Run:
+        """Stop a run. Steps in flight are not saved, though their cost is booked."""
+        return run_cancel(self.actor, self._run(id, run_id))
+
+    @action(detail=True, methods=["post"])
+    @endpoint(body=RetryIn, returns=RunOut, status=202, also=("threads",), idempotent=True)
+    def retry(self, id: str, run_id: str, body: RetryIn) -> Run:
+        """Queue a new run of only the scenarios that errored."""
+        return run_retry(self.actor, self._run(id, run_id), body.include_failed)
+
+    @action(detail=True, methods=["post"])
+    @endpoint(returns=RunOut, status=202, also=("threads",), idempotent=True)
+    def regrade(self, id: str, run_id: str) -> Run:
+        """Queue a new run that grades the stored answers with today's checks, and calls no agent."""
+        return run_regrade(self.actor, self._run(id, run_id))
+
+    def _run(self, suite_id: str, run_id: str) -> Run:
+        return Run.find(self.actor, run_id, suite_id=suite_id)
