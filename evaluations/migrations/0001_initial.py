@@ -9,22 +9,11 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        ('runtime', '0001_initial'),
+        ('tenants', '0001_initial'),
     ]
 
     operations = [
-        migrations.CreateModel(
-            name='RealCall',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('place', models.PositiveIntegerField()),
-                ('repeat', models.PositiveIntegerField()),
-                ('position', models.PositiveIntegerField()),
-            ],
-            options={
-                'abstract': False,
-                'default_permissions': (),
-            },
-        ),
         migrations.CreateModel(
             name='Run',
             fields=[
@@ -65,10 +54,89 @@ class Migration(migrations.Migration):
                 ('timed_steps', models.PositiveIntegerField(default=0)),
                 ('latency_sum_ms', models.BigIntegerField(default=0)),
                 ('cost_eur', tenants.columns.Euros(decimal_places=12, max_digits=24, null=True)),
+                ('agent', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='runtime.agent')),
+                ('organisation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation')),
             ],
             options={
                 'abstract': False,
                 'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
+            name='RunPlan',
+            fields=[
+                ('run', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='plan', serialize=False, to='evaluations.run')),
+                ('definition', tenants.columns.Document()),
+                ('scenarios', tenants.columns.Document()),
+            ],
+            options={
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
+            name='Suite',
+            fields=[
+                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('name', tenants.columns.Text()),
+                ('version', models.PositiveIntegerField(null=True)),
+                ('last_number', models.PositiveIntegerField(default=0)),
+                ('deleted_at', models.DateTimeField(null=True)),
+                ('description', tenants.columns.Text(null=True)),
+                ('run_as_key_id', tenants.columns.Id(null=True)),
+                ('concurrency', models.PositiveIntegerField(null=True)),
+                ('organisation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation')),
+                ('source', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='copies', to='evaluations.suite')),
+            ],
+            options={
+                'verbose_name': 'evaluation',
+                'abstract': False,
+                'default_permissions': ('edit', 'publish'),
+            },
+        ),
+        migrations.AddField(
+            model_name='run',
+            name='suite',
+            field=models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='runs', to='evaluations.suite'),
+        ),
+        migrations.CreateModel(
+            name='SuiteVersion',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('number', models.PositiveIntegerField()),
+                ('status', tenants.columns.Id(default='draft')),
+                ('content', tenants.columns.Document()),
+                ('base', models.PositiveIntegerField(null=True)),
+                ('created_by', tenants.columns.Id()),
+                ('proposal_id', tenants.columns.Id(null=True)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('updated_at', models.DateTimeField(auto_now=True)),
+                ('published_at', models.DateTimeField(null=True)),
+                ('parent', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='versions', to='evaluations.suite')),
+            ],
+            options={
+                'abstract': False,
+                'default_permissions': (),
+            },
+        ),
+        migrations.AddField(
+            model_name='suite',
+            name='current',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='evaluations.suiteversion'),
+        ),
+        migrations.CreateModel(
+            name='RealCall',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('place', models.PositiveIntegerField()),
+                ('repeat', models.PositiveIntegerField()),
+                ('position', models.PositiveIntegerField()),
+                ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='real_calls', to='evaluations.run')),
+            ],
+            options={
+                'abstract': False,
+                'default_permissions': (),
+                'constraints': [models.UniqueConstraint(fields=('run', 'place', 'repeat', 'position'), name='realcall_once')],
             },
         ),
         migrations.CreateModel(
@@ -88,60 +156,33 @@ class Migration(migrations.Migration):
                 ('latency_ms', models.BigIntegerField(null=True)),
                 ('checks', tenants.columns.Document()),
                 ('exchange', tenants.columns.Document(null=True)),
+                ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='results', to='evaluations.run')),
             ],
             options={
                 'ordering': ['place', 'repeat', 'position'],
                 'abstract': False,
                 'default_permissions': (),
+                'constraints': [models.UniqueConstraint(fields=('run', 'place', 'repeat', 'position'), name='stepresult_once')],
             },
         ),
-        migrations.CreateModel(
-            name='Suite',
-            fields=[
-                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('name', tenants.columns.Text()),
-                ('version', models.PositiveIntegerField(null=True)),
-                ('last_number', models.PositiveIntegerField(default=0)),
-                ('deleted_at', models.DateTimeField(null=True)),
-                ('description', tenants.columns.Text(null=True)),
-                ('run_as_key_id', tenants.columns.Id(null=True)),
-                ('concurrency', models.PositiveIntegerField(null=True)),
-            ],
-            options={
-                'verbose_name': 'evaluation',
-                'abstract': False,
-                'default_permissions': ('edit', 'publish'),
-            },
+        migrations.AddIndex(
+            model_name='run',
+            index=models.Index(fields=['organisation', '-id'], name='run_newest'),
         ),
-        migrations.CreateModel(
-            name='SuiteVersion',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('number', models.PositiveIntegerField()),
-                ('status', tenants.columns.Id(default='draft')),
-                ('content', tenants.columns.Document()),
-                ('base', models.PositiveIntegerField(null=True)),
-                ('created_by', tenants.columns.Id()),
-                ('proposal_id', tenants.columns.Id(null=True)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('updated_at', models.DateTimeField(auto_now=True)),
-                ('published_at', models.DateTimeField(null=True)),
-            ],
-            options={
-                'abstract': False,
-                'default_permissions': (),
-            },
+        migrations.AddIndex(
+            model_name='run',
+            index=models.Index(fields=['suite', '-id'], name='run_of_suite'),
         ),
-        migrations.CreateModel(
-            name='RunPlan',
-            fields=[
-                ('run', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='plan', serialize=False, to='evaluations.run')),
-                ('definition', tenants.columns.Document()),
-                ('scenarios', tenants.columns.Document()),
-            ],
-            options={
-                'default_permissions': (),
-            },
+        migrations.AddIndex(
+            model_name='run',
+            index=models.Index(condition=models.Q(('status__in', ('queued', 'running'))), fields=['id'], name='run_unfinished'),
+        ),
+        migrations.AddConstraint(
+            model_name='suiteversion',
+            constraint=models.UniqueConstraint(fields=('parent', 'number'), name='suiteversion_number'),
+        ),
+        migrations.AddIndex(
+            model_name='suite',
+            index=models.Index(fields=['organisation', '-id'], name='suite_newest'),
         ),
     ]

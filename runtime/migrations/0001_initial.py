@@ -1,3 +1,5 @@
+import django.contrib.postgres.indexes
+import django.db.models.deletion
 import django.utils.timezone
 import tenants.columns
 from django.db import migrations, models
@@ -8,155 +10,10 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        ('tenants', '0001_initial'),
     ]
 
     operations = [
-        migrations.CreateModel(
-            name='Agent',
-            fields=[
-                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('name', tenants.columns.Text()),
-                ('version', models.PositiveIntegerField(null=True)),
-                ('last_number', models.PositiveIntegerField(default=0)),
-                ('deleted_at', models.DateTimeField(null=True)),
-            ],
-            options={
-                'abstract': False,
-                'default_permissions': ('edit', 'publish'),
-            },
-        ),
-        migrations.CreateModel(
-            name='AgentVersion',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('number', models.PositiveIntegerField()),
-                ('status', tenants.columns.Id(default='draft')),
-                ('content', tenants.columns.Document()),
-                ('base', models.PositiveIntegerField(null=True)),
-                ('created_by', tenants.columns.Id()),
-                ('proposal_id', tenants.columns.Id(null=True)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('updated_at', models.DateTimeField(auto_now=True)),
-                ('published_at', models.DateTimeField(null=True)),
-            ],
-            options={
-                'abstract': False,
-                'default_permissions': (),
-            },
-        ),
-        migrations.CreateModel(
-            name='ChatModel',
-            fields=[
-                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('name', tenants.columns.Text()),
-                ('provider', tenants.columns.Id()),
-                ('base_url', tenants.columns.Text(null=True)),
-                ('sealed_key', tenants.columns.Text(null=True)),
-                ('upstream_model', tenants.columns.Text(null=True)),
-                ('parameters', tenants.columns.Document(default=dict)),
-                ('input_price_eur', tenants.columns.Euros(decimal_places=12, max_digits=24, null=True)),
-                ('cached_input_price_eur', tenants.columns.Euros(decimal_places=12, max_digits=24, null=True)),
-                ('output_price_eur', tenants.columns.Euros(decimal_places=12, max_digits=24, null=True)),
-                ('max_concurrency', models.PositiveIntegerField(default=32)),
-                ('routes_to', tenants.columns.Texts(base_field=tenants.columns.Text(), default=list, size=None)),
-            ],
-            options={
-                'verbose_name': 'model',
-                'abstract': False,
-                'default_permissions': (),
-            },
-        ),
-        migrations.CreateModel(
-            name='Connector',
-            fields=[
-                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('name', tenants.columns.Text()),
-                ('url', tenants.columns.Text()),
-                ('sealed_headers', tenants.columns.Text(null=True)),
-                ('variables', tenants.columns.Document(default=dict)),
-            ],
-            options={
-                'abstract': False,
-                'default_permissions': (),
-            },
-        ),
-        migrations.CreateModel(
-            name='Credential',
-            fields=[
-                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('sealed', tenants.columns.Text()),
-            ],
-            options={
-                'abstract': False,
-                'default_permissions': (),
-            },
-        ),
-        migrations.CreateModel(
-            name='Memory',
-            fields=[
-                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('kind', tenants.columns.Id()),
-                ('text', tenants.columns.Text()),
-                ('subject_id', tenants.columns.Text(null=True)),
-                ('agent_id', tenants.columns.Id(null=True)),
-            ],
-            options={
-                'verbose_name': 'memory record',
-                'abstract': False,
-                'default_permissions': (),
-            },
-        ),
-        migrations.CreateModel(
-            name='MemoryStore',
-            fields=[
-                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('name', tenants.columns.Text()),
-            ],
-            options={
-                'abstract': False,
-                'default_permissions': (),
-            },
-        ),
-        migrations.CreateModel(
-            name='Prompt',
-            fields=[
-                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('name', tenants.columns.Text()),
-                ('version', models.PositiveIntegerField(null=True)),
-                ('last_number', models.PositiveIntegerField(default=0)),
-                ('deleted_at', models.DateTimeField(null=True)),
-            ],
-            options={
-                'abstract': False,
-                'default_permissions': (),
-            },
-        ),
-        migrations.CreateModel(
-            name='PromptVersion',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('number', models.PositiveIntegerField()),
-                ('status', tenants.columns.Id(default='draft')),
-                ('content', tenants.columns.Document()),
-                ('base', models.PositiveIntegerField(null=True)),
-                ('created_by', tenants.columns.Id()),
-                ('proposal_id', tenants.columns.Id(null=True)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('updated_at', models.DateTimeField(auto_now=True)),
-                ('published_at', models.DateTimeField(null=True)),
-            ],
-            options={
-                'abstract': False,
-                'default_permissions': (),
-            },
-        ),
         migrations.CreateModel(
             name='Response',
             fields=[
@@ -197,6 +54,196 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='Agent',
+            fields=[
+                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('name', tenants.columns.Text()),
+                ('version', models.PositiveIntegerField(null=True)),
+                ('last_number', models.PositiveIntegerField(default=0)),
+                ('deleted_at', models.DateTimeField(null=True)),
+                ('organisation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation')),
+                ('source', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='copies', to='runtime.agent')),
+            ],
+            options={
+                'abstract': False,
+                'default_permissions': ('edit', 'publish'),
+            },
+        ),
+        migrations.CreateModel(
+            name='AgentVersion',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('number', models.PositiveIntegerField()),
+                ('status', tenants.columns.Id(default='draft')),
+                ('content', tenants.columns.Document()),
+                ('base', models.PositiveIntegerField(null=True)),
+                ('created_by', tenants.columns.Id()),
+                ('proposal_id', tenants.columns.Id(null=True)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('updated_at', models.DateTimeField(auto_now=True)),
+                ('published_at', models.DateTimeField(null=True)),
+                ('parent', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='versions', to='runtime.agent')),
+            ],
+            options={
+                'abstract': False,
+                'default_permissions': (),
+            },
+        ),
+        migrations.AddField(
+            model_name='agent',
+            name='current',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='runtime.agentversion'),
+        ),
+        migrations.CreateModel(
+            name='ChatModel',
+            fields=[
+                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('name', tenants.columns.Text()),
+                ('provider', tenants.columns.Id()),
+                ('base_url', tenants.columns.Text(null=True)),
+                ('sealed_key', tenants.columns.Text(null=True)),
+                ('upstream_model', tenants.columns.Text(null=True)),
+                ('parameters', tenants.columns.Document(default=dict)),
+                ('input_price_eur', tenants.columns.Euros(decimal_places=12, max_digits=24, null=True)),
+                ('cached_input_price_eur', tenants.columns.Euros(decimal_places=12, max_digits=24, null=True)),
+                ('output_price_eur', tenants.columns.Euros(decimal_places=12, max_digits=24, null=True)),
+                ('max_concurrency', models.PositiveIntegerField(default=32)),
+                ('routes_to', tenants.columns.Texts(base_field=tenants.columns.Text(), default=list, size=None)),
+                ('organisation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation')),
+            ],
+            options={
+                'verbose_name': 'model',
+                'abstract': False,
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
+            name='Connector',
+            fields=[
+                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('name', tenants.columns.Text()),
+                ('url', tenants.columns.Text()),
+                ('sealed_headers', tenants.columns.Text(null=True)),
+                ('variables', tenants.columns.Document(default=dict)),
+                ('organisation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation')),
+            ],
+            options={
+                'abstract': False,
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
+            name='Credential',
+            fields=[
+                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('sealed', tenants.columns.Text()),
+                ('organisation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation')),
+            ],
+            options={
+                'abstract': False,
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
+            name='MemoryStore',
+            fields=[
+                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('name', tenants.columns.Text()),
+                ('organisation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation')),
+            ],
+            options={
+                'abstract': False,
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
+            name='Memory',
+            fields=[
+                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('kind', tenants.columns.Id()),
+                ('text', tenants.columns.Text()),
+                ('subject_id', tenants.columns.Text(null=True)),
+                ('agent_id', tenants.columns.Id(null=True)),
+                ('organisation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation')),
+                ('store', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='records', to='runtime.memorystore')),
+            ],
+            options={
+                'verbose_name': 'memory record',
+                'abstract': False,
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
+            name='Prompt',
+            fields=[
+                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('name', tenants.columns.Text()),
+                ('version', models.PositiveIntegerField(null=True)),
+                ('last_number', models.PositiveIntegerField(default=0)),
+                ('deleted_at', models.DateTimeField(null=True)),
+                ('organisation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation')),
+                ('source', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='copies', to='runtime.prompt')),
+            ],
+            options={
+                'abstract': False,
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
+            name='PromptVersion',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('number', models.PositiveIntegerField()),
+                ('status', tenants.columns.Id(default='draft')),
+                ('content', tenants.columns.Document()),
+                ('base', models.PositiveIntegerField(null=True)),
+                ('created_by', tenants.columns.Id()),
+                ('proposal_id', tenants.columns.Id(null=True)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('updated_at', models.DateTimeField(auto_now=True)),
+                ('published_at', models.DateTimeField(null=True)),
+                ('parent', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='versions', to='runtime.prompt')),
+            ],
+            options={
+                'abstract': False,
+                'default_permissions': (),
+            },
+        ),
+        migrations.AddField(
+            model_name='prompt',
+            name='current',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='runtime.promptversion'),
+        ),
+        migrations.CreateModel(
+            name='Trace',
+            fields=[
+                ('response', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='trace', serialize=False, to='runtime.response')),
+                ('system', tenants.columns.Text(null=True)),
+                ('messages', tenants.columns.Document()),
+                ('details', tenants.columns.Document(default=dict)),
+            ],
+            options={
+                'default_permissions': (),
+            },
+        ),
+        migrations.AddField(
+            model_name='response',
+            name='agent',
+            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='runtime.agent'),
+        ),
+        migrations.AddField(
+            model_name='response',
+            name='organisation',
+            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation'),
+        ),
+        migrations.CreateModel(
             name='Skill',
             fields=[
                 ('id', tenants.columns.Id(primary_key=True, serialize=False)),
@@ -205,6 +252,8 @@ class Migration(migrations.Migration):
                 ('version', models.PositiveIntegerField(null=True)),
                 ('last_number', models.PositiveIntegerField(default=0)),
                 ('deleted_at', models.DateTimeField(null=True)),
+                ('organisation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation')),
+                ('source', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='copies', to='runtime.skill')),
             ],
             options={
                 'abstract': False,
@@ -224,11 +273,17 @@ class Migration(migrations.Migration):
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('updated_at', models.DateTimeField(auto_now=True)),
                 ('published_at', models.DateTimeField(null=True)),
+                ('parent', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='versions', to='runtime.skill')),
             ],
             options={
                 'abstract': False,
                 'default_permissions': (),
             },
+        ),
+        migrations.AddField(
+            model_name='skill',
+            name='current',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='runtime.skillversion'),
         ),
         migrations.CreateModel(
             name='Thread',
@@ -247,11 +302,18 @@ class Migration(migrations.Migration):
                 ('tools', tenants.columns.Texts(base_field=tenants.columns.Text(), default=list, size=None)),
                 ('outcome', tenants.columns.Id(default='ok')),
                 ('updated_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('agent', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='runtime.agent')),
+                ('organisation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation')),
             ],
             options={
                 'abstract': False,
                 'default_permissions': (),
             },
+        ),
+        migrations.AddField(
+            model_name='response',
+            name='thread',
+            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='responses', to='runtime.thread'),
         ),
         migrations.CreateModel(
             name='Tool',
@@ -265,10 +327,112 @@ class Migration(migrations.Migration):
                 ('sealed_headers', tenants.columns.Text(null=True)),
                 ('variables', tenants.columns.Document(default=dict)),
                 ('remote_name', tenants.columns.Text(null=True)),
+                ('connector', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='tools', to='runtime.connector')),
+                ('organisation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation')),
             ],
             options={
                 'abstract': False,
                 'default_permissions': (),
             },
+        ),
+        migrations.AddConstraint(
+            model_name='agentversion',
+            constraint=models.UniqueConstraint(fields=('parent', 'number'), name='agentversion_number'),
+        ),
+        migrations.AddIndex(
+            model_name='agent',
+            index=models.Index(fields=['organisation', '-id'], name='agent_newest'),
+        ),
+        migrations.AddConstraint(
+            model_name='agent',
+            constraint=models.UniqueConstraint(condition=models.Q(('deleted_at', None)), fields=('organisation', 'name'), name='agent_name'),
+        ),
+        migrations.AddConstraint(
+            model_name='chatmodel',
+            constraint=models.UniqueConstraint(fields=('organisation', 'name'), name='model_name'),
+        ),
+        migrations.AddConstraint(
+            model_name='connector',
+            constraint=models.UniqueConstraint(fields=('organisation', 'name'), name='connector_name'),
+        ),
+        migrations.AddConstraint(
+            model_name='memorystore',
+            constraint=models.UniqueConstraint(fields=('organisation', 'name'), name='memory_store_name'),
+        ),
+        migrations.AddIndex(
+            model_name='memory',
+            index=models.Index(fields=['organisation', '-id'], name='memory_newest'),
+        ),
+        migrations.AddIndex(
+            model_name='memory',
+            index=models.Index(fields=['store', 'subject_id', '-id'], name='memory_of'),
+        ),
+        migrations.AddConstraint(
+            model_name='promptversion',
+            constraint=models.UniqueConstraint(fields=('parent', 'number'), name='promptversion_number'),
+        ),
+        migrations.AddIndex(
+            model_name='prompt',
+            index=models.Index(fields=['organisation', '-id'], name='prompt_newest'),
+        ),
+        migrations.AddConstraint(
+            model_name='prompt',
+            constraint=models.UniqueConstraint(condition=models.Q(('deleted_at', None)), fields=('organisation', 'name'), name='prompt_name'),
+        ),
+        migrations.AddConstraint(
+            model_name='skillversion',
+            constraint=models.UniqueConstraint(fields=('parent', 'number'), name='skillversion_number'),
+        ),
+        migrations.AddIndex(
+            model_name='skill',
+            index=models.Index(fields=['organisation', '-id'], name='skill_newest'),
+        ),
+        migrations.AddConstraint(
+            model_name='skill',
+            constraint=models.UniqueConstraint(condition=models.Q(('deleted_at', None)), fields=('organisation', 'name'), name='skill_name'),
+        ),
+        migrations.AddIndex(
+            model_name='thread',
+            index=models.Index(fields=['organisation', '-id'], name='thread_newest'),
+        ),
+        migrations.AddIndex(
+            model_name='thread',
+            index=models.Index(fields=['agent', '-id'], name='thread_of_agent'),
+        ),
+        migrations.AddIndex(
+            model_name='thread',
+            index=models.Index(condition=models.Q(('subject_id__isnull', False)), fields=['organisation', 'subject_id'], name='thread_of'),
+        ),
+        migrations.AddIndex(
+            model_name='thread',
+            index=models.Index(condition=models.Q(('run_id__isnull', False)), fields=['run_id'], name='thread_of_run'),
+        ),
+        migrations.AddIndex(
+            model_name='thread',
+            index=django.contrib.postgres.indexes.GinIndex(fields=['tools'], name='thread_tools'),
+        ),
+        migrations.AddConstraint(
+            model_name='thread',
+            constraint=models.UniqueConstraint(condition=models.Q(('external_id__isnull', False)), fields=('agent', 'external_id'), name='thread_external'),
+        ),
+        migrations.AddIndex(
+            model_name='response',
+            index=models.Index(fields=['organisation', '-id'], name='response_newest'),
+        ),
+        migrations.AddIndex(
+            model_name='response',
+            index=models.Index(fields=['thread', 'position'], name='response_in_thread'),
+        ),
+        migrations.AddIndex(
+            model_name='response',
+            index=models.Index(condition=models.Q(('origin__in', ('live', 'import', 'otlp'))), fields=['agent', 'created_at'], name='response_traffic'),
+        ),
+        migrations.AddIndex(
+            model_name='response',
+            index=models.Index(condition=models.Q(('trace_id__isnull', False)), fields=['trace_id'], name='response_trace'),
+        ),
+        migrations.AddConstraint(
+            model_name='tool',
+            constraint=models.UniqueConstraint(fields=('organisation', 'name'), name='tool_name'),
         ),
     ]
