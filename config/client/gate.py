@@ -1,0 +1,75 @@
+"""What a finished run means for a build."""
+
+from typing import NamedTuple
+
+from config.client.connection import Json
+
+PASSED, FAILED, NO_RESULT = 0, 1, 2
+
+
+class Decision(NamedTuple):
+    code: int
+    reason: str
+
+
+def is_error(result: Json) -> bool:
+    """A miss that says nothing about the agent: the turn or the judge could not be had."""
+    missed = {check["outcome"] for check in result["checks"] if check["required"]} - {"passed"}
+    return result["status"] == "errored" or missed == {"errored"}
+
+
+def decide(run: Json, comparison: Json | None, min_score: float | None) -> Decision:
+    misses = [result for result in run["results"] if result["status"] != "passed"]
+    errors = sum(map(is_error, misses))
+    if run["status"] in ("errored", "cancelled"):
+        return Decision(NO_RESULT, f"The run is {run['status']}. {run['reason'] or ''}".strip())
+    if misses and errors == len(misses):
+        return Decision(NO_RESULT, "The only misses are errors, which say nothing about the agent.")
+    rules = [
+        *([_by_score(run["score"], min_score)] if min_score is not None else []),
+        *([_by_baseline(comparison)] if comparison else []),
+    ] or [_by_steps(len(misses) - errors)]
+    if errors:
+        rules.append(Decision(NO_RESULT, f"{_steps(errors)} errored, and a run with errors clears no gate."))
+    code = overall([rule.code for rule in rules])
+    return Decision(code, " ".join(rule.reason for rule in rules if rule.code == code))
+
+
+def overall(codes: list[int]) -> int:
+    """A real failure is a result, whatever else is unknown."""
+    return FAILED if FAILED in codes else max(codes)
+
+
+def _steps(count: int) -> str:
+    return f"{count} step{'' if count == 1 else 's'}"
+
+
+def _by_steps(failures: int) -> Decision:
+    return (
+        Decision(FAILED, f"{_steps(failures)} failed.")
+        if failures
+        else Decision(PASSED, "Every step passed.")
+    )
+
+
+def _by_score(score: float, minimum: float) -> Decision:
+    if score < minimum:
+        return Decision(FAILED, f"The score {score:.4g} is below {minimum:g}.")
+    return Decision(PASSED, f"The score {score:.4g} is at least {minimum:g}.")
+
+
+def _by_baseline(comparison: Json) -> Decision:
+    changes = [step["change"] for step in comparison["steps"]]
+    verdict = comparison["verdict"]
+    if not {"regressed", "improved", "same"}.intersection(changes):
+        return Decision(NO_RESULT, "No step pairs with a step of the baseline, so nothing was compared.")
+    if "regressed" in changes or verdict == "worse":
+        return Decision(
+            FAILED, f"{_steps(changes.count('regressed'))} regressed, and the verdict is {verdict}."
+        )
+    if verdict == "cannot_tell":
+        return Decision(
+            PASSED,
+            "No step regressed, but the verdict is cannot_tell: this does not prove that it is no worse.",
+        )
+    return Decision(PASSED, f"No step regressed, and the verdict is {verdict}.")

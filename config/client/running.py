@@ -1,0 +1,188 @@
+"""`trialcore run`: start a suite or a file, wait for it, and decide."""
+
+import json
+import os
+import shutil
+import signal
+import sys
+import time
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from config.client import gate, reports, uploads
+from config.client.connection import Connection, Failure, Json
+from config.client.reports import Outcome
+from config.client.terminal import one_line, show, tell
+
+LAST_SCHEDULED = "last-scheduled"
+PATIENCE_SECONDS = 60
+_UNFINISHED = ("queued", "running")
+
+
+def run(args: Namespace) -> int:
+    # A CI system cancels a job with SIGTERM, and the runs should stop spending then too.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with _connection(args) as api:
+            outcomes = _outcomes(api, args)
+            paths = [f"/evaluations/runs/{outcome.run['id']}/export" for outcome in outcomes if args.junit]
+            exports = [api.download(path, format="junit") for path in paths]
+    except (Failure, OSError) as failure:
+        _write(args, gate.NO_RESULT, [], [], str(failure))
+        raise
+    code = gate.overall([outcome.decision.code for outcome in outcomes])
+    _write(args, code, outcomes, exports, None)
+    return code
+
+
+def _is_file(args: Namespace) -> bool:
+    return Path(args.suite).suffix.lower() in uploads.SUFFIXES
+
+
+@contextmanager
+def _connection(args: Namespace) -> Iterator[Connection]:
+    args.throwaway = _is_file(args) and not os.environ.get("CORE_URL")
+    if not args.throwaway:
+        yield Connection.from_environment()
+        return
+    from config.client.throwaway import instance
+
+    if args.baseline:
+        raise Failure("A baseline is kept on a server. Set CORE_URL and CORE_KEY.")
+    Path(args.suite).stat()
+    tell("CORE_URL is not set: starting a throw-away instance.")
+    with instance() as api:
+        yield api
+
+
+def _outcomes(api: Connection, args: Namespace) -> list[Outcome]:
+    baseline = _baseline(api, args.baseline)
+    agent = args.agent or (baseline and baseline["agent_id"])
+    runs = (_start_file if _is_file(args) else _start_suite)(api, args, agent)
+    try:
+        baselines = [
+            _last_scheduled(api, run) if args.baseline == LAST_SCHEDULED else baseline for run in runs
+        ]
+        _wait(api, runs, args.timeout)
+    except BaseException:
+        _cancel(api, runs)
+        raise
+    return [_outcome(api, run, against, args.min_score) for run, against in zip(runs, baselines, strict=True)]
+
+
+def _baseline(api: Connection, run_id: str | None) -> Json | None:
+    if run_id in (None, LAST_SCHEDULED):
+        return None
+    baseline = api.get(f"/evaluations/runs/{run_id}", results="false")
+    if not _has_verdict(baseline):
+        state = "expired" if baseline["expired_at"] else baseline["status"]
+        raise Failure(f"The baseline has no steps to compare with: it is {state}.")
+    return baseline
+
+
+def _has_verdict(run: Json) -> bool:
+    return run["status"] in ("passed", "warnings", "failed") and not run["expired_at"]
+
+
+def _last_scheduled(api: Connection, run: Json) -> Json:
+    path = f"/evaluations/{run['evaluation_id']}/runs"
+    earlier = api.each(path, agent_id=run["agent_id"], limit=200) if run["evaluation_id"] else ()
+    if found := next((other for other in earlier if other["schedule_id"] and _has_verdict(other)), None):
+        return found
+    raise Failure("No scheduled run of this suite and agent has reached a verdict, so there is no baseline.")
+
+
+def _options(api: Connection, args: Namespace, agent: str | None) -> Json:
+    agent_id = api.find("agent", agent)["id"] if agent else None
+    return {
+        "agent_id": agent_id,
+        "agent_version": args.agent_version,
+        "endpoint_url": args.endpoint,
+        "repeats": args.repeats,
+    }
+
+
+def _start_suite(api: Connection, args: Namespace, agent: str | None) -> list[Json]:
+    return api.post(f"/evaluations/{api.find('suite', args.suite)['id']}/runs", _options(api, args, agent))[
+        "data"
+    ]
+
+
+def _start_file(api: Connection, args: Namespace, agent: str | None) -> list[Json]:
+    files, result = uploads.preview(api, Path(args.suite))
+    if args.throwaway:  # A notice without a line is about definitions, which this instance does use.
+        result["notices"] = [notice for notice in result["notices"] if notice["line"]]
+    uploads.notices_tell(result)
+    if not args.partial and any(notice["level"] == "warning" for notice in result["notices"]):
+        raise Failure(
+            "Part of the file was left out, so a pass would prove too little. --partial runs the rest."
+        )
+    if args.throwaway:
+        from config.client.throwaway import define
+
+        define(api, result["suite"], agent)
+    body = {"files": files, "partial": args.partial, "judge_model": args.judge, **_options(api, args, agent)}
+    return api.post("/evaluations/runs", body)["data"]
+
+
+def _wait(api: Connection, runs: list[Json], timeout: float) -> None:
+    started, told = time.monotonic(), float("-inf")
+    while unfinished := [run for run in runs if run["status"] in _UNFINISHED]:
+        if (waited := time.monotonic() - started) > timeout:
+            raise Failure(
+                f"Still {unfinished[0]['status']} after {timeout:g} s (--timeout), and now cancelled."
+            )
+        if sys.stderr.isatty() or waited - told >= 10:
+            told = waited
+            _progress(runs)
+        time.sleep(min(0.05 + waited / 20, 2))
+        for run in unfinished:
+            run.update(api.get(f"/evaluations/runs/{run['id']}", PATIENCE_SECONDS, results="false"))
+    _progress(runs, end="\n")
+
+
+def _progress(runs: list[Json], end: str = "") -> None:
+    done, total = (sum(run[name] for run in runs) for name in ("completed_steps", "total_steps"))
+    queued = ", waiting for a worker" if all(run["status"] == "queued" for run in runs) else ""
+    line = f"{done} of {total} steps{queued}"
+    print(f"\r\x1b[K{line}{end}" if sys.stderr.isatty() else f"{line}\n", end="", file=sys.stderr, flush=True)
+
+
+def _cancel(api: Connection, runs: list[Json]) -> None:
+    for run in runs:
+        with suppress(Failure):
+            api.post(f"/evaluations/runs/{run['id']}/cancel", {})
+
+
+def _outcome(api: Connection, started: Json, baseline: Json | None, min_score: float | None) -> Outcome:
+    path = f"/evaluations/runs/{started['id']}"
+    run = api.get(path, PATIENCE_SECONDS)
+    comparison = (
+        api.get(f"{path}/compare", baseline=baseline["id"]) if baseline and _has_verdict(run) else None
+    )
+    return Outcome(
+        api.find("agent", run["agent_id"])["name"], run, comparison, gate.decide(run, comparison, min_score)
+    )
+
+
+def _write(
+    args: Namespace, code: int, outcomes: list[Outcome], exports: list[bytes], failure: str | None
+) -> None:
+    """Also without a result, so that no report of an earlier run is left to be read as this one's."""
+    if args.json:
+        runs = [{**item._asdict(), "decision": item.decision._asdict()} for item in outcomes]
+        print(json.dumps({"exit_code": code, "error": failure, "runs": runs}))
+    for outcome in () if args.json else outcomes:
+        show(reports.as_text(outcome, shutil.get_terminal_size((120, 24)).columns))
+    if args.junit:
+        _save(args.junit, reports.as_junit(exports, failure))
+    if args.markdown:
+        parts = [f"### No result\n\n{reports.code_span(one_line(failure, 1000))}\n"] if failure else []
+        _save(args.markdown, "\n".join([*parts, *map(reports.as_markdown, outcomes)]).encode())
+
+
+def _save(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)
