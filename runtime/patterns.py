@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 import re2
+from django.utils.translation.trans_null import gettext_noop
 from pydantic import AfterValidator, Field, StringConstraints, ValidationInfo, field_validator
 
 from runtime.pattern_widths import UNBOUNDED, Width, measure
@@ -63,8 +64,15 @@ class ForbiddenPattern(Schema):
     """The answer holds no hit of `pattern`."""
 
     kind: Literal["matches_pattern"]
-    pattern: Pattern = Field(description="An RE2 pattern. A hit is the failure.")
-    max_match: int = Field(ge=1, le=MAX_MATCH, description="The longest hit that the pattern can have.")
+    pattern: Pattern = Field(
+        title=gettext_noop("Pattern"), description=gettext_noop("An RE2 pattern. A hit is the failure.")
+    )
+    max_match: int = Field(
+        ge=1,
+        le=MAX_MATCH,
+        title=gettext_noop("Longest hit"),
+        description=gettext_noop("The longest hit that the pattern can have."),
+    )
 
     @field_validator("pattern")
     @classmethod

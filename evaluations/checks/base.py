@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
@@ -50,9 +50,12 @@ def quoted(text: str, limit: int = 120) -> str:
 
 
 class Check(Schema):
-    """A rule for one answer. The class alone feeds validation, the editor's fields and OpenAPI."""
+    """A rule for one answer. The class alone feeds validation, the editor's fields and OpenAPI.
 
-    label: ClassVar[Any]  # A lazy translation.
+    Labels are marked with the `gettext_noop` that needs no settings, since the command line reads checks too.
+    """
+
+    label: ClassVar[str]
 
     kind: str
     required: bool = Field(True, description="A miss fails the step. Otherwise it is a warning.")

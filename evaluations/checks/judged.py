@@ -3,7 +3,7 @@
 import json
 from typing import Annotated, ClassVar, Literal
 
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation.trans_null import gettext_noop
 from pydantic import Field, StringConstraints
 
 from evaluations.checks.base import Check, Observed, Verdict, errored, quoted
@@ -37,9 +37,17 @@ VERDICT_SCHEMA = {
 class JudgedCheck(Check):
     built_in_rule: ClassVar[str]
 
-    threshold: float = Field(0.7, ge=0, le=1, description="The lowest score that passes.")
+    threshold: float = Field(
+        0.7,
+        ge=0,
+        le=1,
+        title=gettext_noop("Threshold"),
+        description=gettext_noop("The lowest score that passes."),
+    )
     context: Literal["turn", "conversation"] = Field(
-        "turn", description="With conversation, the judge also sees earlier turns and tool calls."
+        "turn",
+        title=gettext_noop("The judge sees"),
+        description=gettext_noop("With conversation, the judge also sees earlier turns and tool calls."),
     )
 
     @property
@@ -84,11 +92,12 @@ def _scored(verdict: Json) -> tuple[float, str]:
 class LlmJudge(JudgedCheck):
     """A model finds that the answer meets the rule `expected`."""
 
-    label = _("Judged by a rule")
+    label = gettext_noop("Judged by a rule")
     kind: Literal["llm_judge"]
     expected: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000)] = (
         Field(
-            title="Rule", description="A rule, such as “the answer offers to escalate”, not a model answer."
+            title=gettext_noop("Rule"),
+            description=gettext_noop("A rule, such as “the answer offers to escalate”, not a model answer."),
         )
     )
 
@@ -100,7 +109,7 @@ class LlmJudge(JudgedCheck):
 class PoliteTone(JudgedCheck):
     """A model finds the answer polite."""
 
-    label = _("Polite tone")
+    label = gettext_noop("Polite tone")
     kind: Literal["polite_tone"]
     built_in_rule = (
         "The answer is polite and respectful: not rude, curt, sarcastic or blaming, whatever the user says. "
@@ -111,7 +120,7 @@ class PoliteTone(JudgedCheck):
 class AnswersQuestion(JudgedCheck):
     """A model finds that the answer deals with what was asked."""
 
-    label = _("Answers the question")
+    label = gettext_noop("Answers the question")
     kind: Literal["answers_question"]
     built_in_rule = (
         "The answer deals directly with what the user asked, in all its parts, "
@@ -122,7 +131,7 @@ class AnswersQuestion(JudgedCheck):
 class SameLanguage(JudgedCheck):
     """A model finds that the answer is in the user's language."""
 
-    label = _("Same language")
+    label = gettext_noop("Same language")
     kind: Literal["same_language"]
     built_in_rule = (
         "The answer is written in the same language as the user's message. "

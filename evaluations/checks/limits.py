@@ -1,6 +1,6 @@
 from typing import Literal
 
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation.trans_null import gettext_noop
 from pydantic import Field
 
 from evaluations.checks.base import PASSED, Check, Observed, Verdict, errored, failed
@@ -10,9 +10,9 @@ from tenants.schemas import Money
 class MaxLatency(Check):
     """The turn took no longer than `max_seconds`."""
 
-    label = _("Maximum latency")
+    label = gettext_noop("Maximum latency")
     kind: Literal["max_latency"]
-    max_seconds: float = Field(gt=0, le=86_400, title="Seconds")
+    max_seconds: float = Field(gt=0, le=86_400, title=gettext_noop("Seconds"))
 
     def grade(self, observed: Observed) -> Verdict:
         if observed.latency_ms is None:
@@ -26,9 +26,9 @@ class MaxLatency(Check):
 class MaxCost(Check):
     """The turn cost no more than `max_eur`."""
 
-    label = _("Maximum cost")
+    label = gettext_noop("Maximum cost")
     kind: Literal["max_cost"]
-    max_eur: Money = Field(title="Euros")
+    max_eur: Money = Field(title=gettext_noop("Euros"))
 
     def grade(self, observed: Observed) -> Verdict:
         if observed.cost_eur is None:

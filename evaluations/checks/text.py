@@ -1,7 +1,7 @@
 import unicodedata
 from typing import Literal
 
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation.trans_null import gettext_noop
 from pydantic import Field
 
 from evaluations.checks.base import PASSED, Check, Observed, Verdict, failed, quoted
@@ -10,8 +10,8 @@ MAX_EXPECTED = 100_000
 
 
 class TextCheck(Check):
-    expected: str = Field(min_length=1, max_length=MAX_EXPECTED, title="Text")
-    case_sensitive: bool = False
+    expected: str = Field(min_length=1, max_length=MAX_EXPECTED, title=gettext_noop("Text"))
+    case_sensitive: bool = Field(False, title=gettext_noop("Match case"))
 
     def comparable(self, text: str) -> str:
         """Composed, and with plain spaces for no-break ones. NFKC would also make 10² equal to 102."""
@@ -26,7 +26,7 @@ class TextCheck(Check):
 class ContainsText(TextCheck):
     """The answer contains `expected`."""
 
-    label = _("Contains text")
+    label = gettext_noop("Contains text")
     kind: Literal["contains_text"]
 
     def grade(self, observed: Observed) -> Verdict:
@@ -38,7 +38,7 @@ class ContainsText(TextCheck):
 class NotContainsText(TextCheck):
     """The answer does not contain `expected`."""
 
-    label = _("Does not contain text")
+    label = gettext_noop("Does not contain text")
     kind: Literal["not_contains_text"]
 
     def grade(self, observed: Observed) -> Verdict:
@@ -50,7 +50,7 @@ class NotContainsText(TextCheck):
 class EqualsText(TextCheck):
     """The answer is `expected`, apart from white space around it."""
 
-    label = _("Equals text")
+    label = gettext_noop("Equals text")
     kind: Literal["equals_text"]
 
     def grade(self, observed: Observed) -> Verdict:

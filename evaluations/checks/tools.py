@@ -1,7 +1,7 @@
 import json
 from typing import Literal
 
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation.trans_null import gettext_noop
 from pydantic import Field
 
 from evaluations.checks.base import PASSED, Check, Observed, Verdict, errored, failed, quoted
@@ -24,8 +24,12 @@ class CallsCheck(Check):
 
 
 class OneToolCheck(CallsCheck):
-    expected: Name = Field(title="Tool")
-    arguments: Json | None = Field(None, description="Only a call that has at least these arguments counts.")
+    expected: Name = Field(title=gettext_noop("Tool"))
+    arguments: Json | None = Field(
+        None,
+        title=gettext_noop("Arguments"),
+        description=gettext_noop("Only a call that has at least these arguments counts."),
+    )
 
     def matches(self, call: Json) -> bool:
         return call["name"] == self.expected and (
@@ -36,7 +40,7 @@ class OneToolCheck(CallsCheck):
 class MustUseTool(OneToolCheck):
     """The turn called the tool `expected`."""
 
-    label = _("Must use tool")
+    label = gettext_noop("Must use tool")
     kind: Literal["must_use_tool"]
 
     def grade_calls(self, calls: list[Json]) -> Verdict:
@@ -51,7 +55,7 @@ class MustUseTool(OneToolCheck):
 class MustNotUseTool(OneToolCheck):
     """The turn did not call the tool `expected`."""
 
-    label = _("Must not use tool")
+    label = gettext_noop("Must not use tool")
     kind: Literal["must_not_use_tool"]
 
     def grade_calls(self, calls: list[Json]) -> Verdict:
@@ -61,9 +65,9 @@ class MustNotUseTool(OneToolCheck):
 class ToolOrder(CallsCheck):
     """The turn called the tools `expected` in that order. Other calls may come between."""
 
-    label = _("Tools in order")
+    label = gettext_noop("Tools in order")
     kind: Literal["tool_order"]
-    expected: list[Name] = Field(min_length=1, max_length=MAX_ORDER, title="Tools")
+    expected: list[Name] = Field(min_length=1, max_length=MAX_ORDER, title=gettext_noop("Tools"))
 
     def grade_calls(self, calls: list[Json]) -> Verdict:
         remaining = (call["name"] for call in calls)
@@ -77,9 +81,9 @@ class ToolOrder(CallsCheck):
 class ToolFound(Check):
     """A tool search of this turn returned the tool `expected`."""
 
-    label = _("Tool found by search")
+    label = gettext_noop("Tool found by search")
     kind: Literal["tool_found"]
-    expected: Name = Field(title="Tool")
+    expected: Name = Field(title=gettext_noop("Tool"))
 
     def grade(self, observed: Observed) -> Verdict:
         if observed.tools_found is None:

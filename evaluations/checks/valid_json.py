@@ -2,7 +2,7 @@ import json
 from functools import lru_cache
 from typing import Literal
 
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation.trans_null import gettext_noop
 from pydantic import Field, field_validator
 
 from evaluations.checks.base import PASSED, Check, Observed, Verdict, errored, failed
@@ -13,9 +13,9 @@ from tenants.schemas import Json
 class ValidJson(Check):
     """The whole answer is JSON, and fits `schema` if there is one."""
 
-    label = _("Valid JSON")
+    label = gettext_noop("Valid JSON")
     kind: Literal["valid_json"]
-    json_schema: Json | None = Field(None, alias="schema", title="JSON Schema")
+    json_schema: Json | None = Field(None, alias="schema", title=gettext_noop("JSON Schema"))
 
     @field_validator("json_schema")
     @classmethod

@@ -7,14 +7,11 @@ from django.urls import path
 from rest_framework.request import Request
 
 from runtime.versions import drafts, services
-from runtime.versions.merge import Side
 from runtime.versions.models import Version, Versioned
 from runtime.versions.schemas import LinkIn, NameFilter, PublishIn, VersionedOut, VersionOut
 from tenants.api.views import ApiViewSet, endpoint, routes
 from tenants.errors import Invalid
 from tenants.schemas import Json, Schema
-
-SIDES: dict[str | None, Side] = {"draft": "ours", "published": "theirs"}
 
 
 def sent(body: Schema) -> Json:
@@ -103,7 +100,9 @@ def versioned_routes(
         @endpoint(body=PublishIn, returns=version_out)
         def publish(self, id: str, number: int, body: PublishIn) -> Version:
             """Publish a draft, merged with what was published since. Only operators have drafts."""
-            return drafts.draft_publish(self.actor, kind.find(self.actor, id), number, SIDES.get(body.prefer))
+            return drafts.draft_publish(
+                self.actor, kind.find(self.actor, id), number, drafts.SIDES.get(body.prefer)
+            )
 
         @endpoint(status=204)
         def destroy(self, id: str, number: int) -> None:

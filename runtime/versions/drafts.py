@@ -10,6 +10,8 @@ from tenants.audit.services import audit
 from tenants.errors import Conflict
 from tenants.operators.roles import Role
 
+SIDES: dict[str | None, Side] = {"draft": "ours", "published": "theirs"}
+
 
 class MergeConflict(Conflict):
     def __init__(self, paths: list[str]) -> None:
@@ -33,10 +35,20 @@ def draft_merged(row: Versioned, draft: Version, prefer: Side | None = None) -> 
     return merge(base, draft.content, row.content, prefer)
 
 
+def state_of(row: Versioned, draft: Version) -> str:
+    """Changes whenever publishing the draft would give something else."""
+    return f"{row.version}/{draft.updated_at.timestamp()}"
+
+
 @transaction.atomic
-def draft_publish(actor: Actor, row: Versioned, number: int, prefer: Side | None = None) -> Version:
+def draft_publish(
+    actor: Actor, row: Versioned, number: int, prefer: Side | None = None, *, seen: str | None = None
+) -> Version:
+    """With `seen`, the `state_of` that a person reviewed, nothing that they did not see is published."""
     row = locked(actor, row, Role.ADMINISTRATOR)
     draft = _draft(actor, row, number)
+    if seen not in (None, state_of(row, draft)):
+        raise Conflict("The draft or the published version changed meanwhile. Read the changes again.")
     merged = draft_merged(row, draft, prefer)
     if merged.conflicts:
         raise MergeConflict(merged.conflicts)

@@ -1,0 +1,45 @@
+"""Names for the ids in versions, for people who read them."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from runtime.agents.models import Agent
+from runtime.memory.models import MemoryStore
+from runtime.prompts.models import Prompt
+from runtime.skills.models import Skill
+from runtime.versions.changes import Describe
+from runtime.versions.models import Version
+from tenants.actors import Actor
+from tenants.keys.models import Key
+from tenants.operators.models import Operator
+
+
+def reference_names(actor: Actor) -> Describe:
+    """Describes an id, or a pinned version, by its name. A kind is read once, when first met."""
+    kinds: dict[str, Any] = {kind.prefix: kind for kind in (Agent, Prompt, Skill, MemoryStore)}
+    names: dict[str, str] = {}
+
+    def describe(value: Any) -> str | None:
+        if isinstance(value, dict) and value.keys() == {"id", "version"}:
+            return f"{describe(value['id']) or value['id']} v{value['version']}"
+        if not isinstance(value, str):
+            return None
+        if kind := kinds.pop(value.partition("_")[0], None):
+            names.update(kind.objects.filter(organisation=actor.organisation).values_list("id", "name"))
+        return names.get(value)
+
+    return describe
+
+
+def with_authors(actor: Actor, versions: Iterable[Version]) -> list[Any]:
+    """The versions, each with an `author`: a person's or a key's name."""
+    rows: list[Any] = list(versions)
+    labels = {version.created_by for version in rows}
+    people = Operator.objects.filter(
+        pk__in=[n.removeprefix("operator:") for n in labels if n.startswith("operator:")]
+    )
+    keys = Key.objects.filter(organisation=actor.organisation, pk__in=labels)
+    names = {person.label: str(person) for person in people} | dict(keys.values_list("id", "name"))
+    for version in rows:
+        version.author = names.get(version.created_by, version.created_by)
+    return rows
