@@ -5,6 +5,7 @@ import json
 import sys
 from pathlib import Path
 
+from config.client import commands as client
 from config.home import OperationError
 
 
@@ -54,6 +55,8 @@ def _register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -
     restore = commands.add_parser("restore", help="read a backup into an empty installation")
     restore.add_argument("file", type=Path, help="a file made by `trialcore backup`")
     restore.set_defaults(handler=_restore)
+
+    client.register(commands)
 
 
 def _add_address(parser: argparse.ArgumentParser) -> None:
