@@ -1,4 +1,6 @@
 import os
+import re
+from decimal import Decimal
 
 from django.core.exceptions import ImproperlyConfigured
 
@@ -16,3 +18,10 @@ def count(name: str, default: int) -> int:
     if not value.isdecimal() or int(value) < 1:
         raise ImproperlyConfigured(f"{name} must be a whole number above zero, not {value!r}.")
     return int(value)
+
+
+def price(name: str) -> Decimal | None:
+    value = os.environ.get(name, "").strip()
+    if value and not re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", value):
+        raise ImproperlyConfigured(f"{name} must be a number such as 2.50, not {value!r}.")
+    return Decimal(value) if value else None

@@ -32,7 +32,8 @@ def content_prepare(actor: Actor, content: Json, previous: Json) -> Json:
     if agent.memory_store and agent.memory_store != previous.get("memory_store"):
         MemoryStore.find(actor, agent.memory_store, field="memory_store")
     stored = agent.model_dump(mode="json", exclude={"endpoint": SECRETS})
-    return stored | {"credentials": _credentials(actor, agent, content.get("credentials"), previous)}
+    credentials = agent.endpoint and credentials_write(actor, agent.endpoint, content.get("credentials"))
+    return stored | {"credentials": credentials}
 
 
 def _hosted_check(actor: Actor, agent: AgentContent, previous: Json) -> None:
@@ -58,11 +59,3 @@ def _pin(actor: Actor, kind: type[Versioned], pin: Pin, pinned: list[Json | None
     if version.is_draft:
         raise Invalid(f"{field}.version", f"Publish version {version.number} of {row.name} first.")
     pin.version = version.number
-
-
-def _credentials(actor: Actor, agent: AgentContent, held_id: str | None, previous: Json) -> str | None:
-    if agent.endpoint is None:
-        return None
-    # Content that brings other credentials, such as a restored version, brings their hosts too.
-    sent_to = previous.get("endpoint") if held_id == previous.get("credentials") else None
-    return credentials_write(actor, agent.endpoint, held_id, sent_to)

@@ -1,4 +1,4 @@
-from django.db.models import QuerySet
+from rest_framework.response import Response
 
 from runtime.catalogue import services
 from runtime.catalogue.models import ChatModel
@@ -13,9 +13,11 @@ class ModelApi(ApiViewSet):
     for_people = False
 
     @endpoint(query=NameFilter, lists=ModelOut)
-    def list(self, query: NameFilter) -> QuerySet[ChatModel]:
+    def list(self, query: NameFilter) -> Response:
         """List the models that the policy allows."""
-        return ChatModel.visible_to(self.actor).filter(**query.filters())
+        found = services.model_list(self.actor, query)
+        data = [ModelOut.model_validate(model) for model in found.rows]
+        return Response({"object": "list", "data": data, "next_cursor": found.next_cursor})
 
     @endpoint(body=ModelIn, returns=ModelOut, status=201, also=WRITE)
     def create(self, body: ModelIn) -> ChatModel:
@@ -25,7 +27,7 @@ class ModelApi(ApiViewSet):
     @endpoint(returns=ModelOut)
     def retrieve(self, id: str) -> ChatModel:
         """Read a model."""
-        return ChatModel.find(self.actor, id)
+        return services.model_read(self.actor, id)
 
     @endpoint(body=ModelPatch, returns=ModelOut, also=WRITE)
     def partial_update(self, id: str, body: ModelPatch) -> ChatModel:
@@ -34,5 +36,5 @@ class ModelApi(ApiViewSet):
 
     @endpoint(status=204, also=WRITE)
     def destroy(self, id: str) -> None:
-        """Delete a model."""
+        """Delete a model that no router and no agent's latest version uses."""
         services.model_delete(self.actor, id)

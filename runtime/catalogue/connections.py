@@ -1,7 +1,6 @@
 """From a model's name to the connections that serve it."""
 
-from django.conf import settings
-
+from runtime.catalogue.deployment import deployment_models
 from runtime.catalogue.models import ROUTER, ChatModel
 from runtime.llm.types import Connection
 from tenants.actors import Actor
@@ -19,17 +18,18 @@ def route_for(actor: Actor, name: str, home: Organisation | None = None) -> Rout
     model = models.filter(name=name).first()
     names = model.routes_to if model and model.provider == ROUTER else [name]
     found = {each.name: each for each in models.filter(name__in=names).exclude(provider=ROUTER)}
-    route = [connection_of(found[each]) if each in found else deployment_connection(each) for each in names]
-    if not any(route):
+    found = deployment_models() | found
+    route = [connection_of(found[each]) for each in names if each in found]
+    if not route:
         raise Conflict(f"The model {name} does not exist any more.")
-    return [connection for connection in route if connection]
+    return route
 
 
 def model_named(organisation: Organisation, name: str, field: str, *, router: bool = True) -> str:
     """The name of the model that a body refers to, by name or by id."""
     models = ChatModel.objects.filter(organisation=organisation)
     model = models.filter(name=name).first() or models.filter(pk=name).first()
-    if model is None and deployment_connection(name) is None:
+    if model is None and name not in deployment_models():
         raise Invalid(field, f"There is no model named {name}.")
     if model and model.provider == ROUTER and not router:
         raise Invalid(field, f"{name} is a router; name a chat model.")
@@ -49,19 +49,5 @@ def connection_of(model: ChatModel) -> Connection:
         cached_input_price=model.cached_input_price_eur,
         output_price=model.output_price_eur,
         max_concurrency=model.max_concurrency,
-    )
-
-
-def deployment_connection(name: str) -> Connection | None:
-    """The deployment's own server offers its model, and its analysis model, to every organisation."""
-    if not settings.DEPLOYMENT_MODEL or name not in (settings.DEPLOYMENT_MODEL, settings.ANALYSIS_MODEL):
-        return None
-    return Connection(
-        id=f"deployment:{name}",
-        name=name,
-        provider=settings.DEPLOYMENT_MODEL_PROVIDER,
-        base_url=settings.DEPLOYMENT_MODEL_BASE_URL,
-        upstream_model=name,
-        api_key=settings.DEPLOYMENT_MODEL_API_KEY,
-        trusted=True,
+        trusted=model.from_deployment,
     )

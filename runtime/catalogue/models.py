@@ -11,6 +11,7 @@ class ChatModel(Owned):
     """A model of the organisation, or a router over some of them. Prices are per million tokens."""
 
     prefix = "mdl"
+    from_deployment = False  # True on the unsaved rows that stand for the models in the environment.
 
     name = Text()
     provider = Id()
@@ -38,3 +39,8 @@ class ChatModel(Owned):
     @property
     def has_api_key(self) -> bool:
         return self.sealed_key is not None
+
+    @property
+    def shown_url(self) -> str | None:
+        """The deployment's address is not a tenant's business, and may hold a credential."""
+        return None if self.from_deployment else self.base_url

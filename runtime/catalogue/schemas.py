@@ -11,7 +11,7 @@ Provider = Literal["openai", "openai_responses", "anthropic", "router"]
 
 class ModelPatch(Schema):
     provider: Provider = omitted()
-    base_url: Url | None = None
+    base_url: Url | None = Field(None, description="Without it, the provider's own.")
     api_key: ApiKey | None = Field(None, description="Stored encrypted, and never shown again.")
     upstream_model: Name | None = Field(None, description="The provider's name for it, if that differs.")
     parameters: Json = Field({}, description="Sent to the provider as given.")
@@ -32,7 +32,7 @@ class ModelOut(Out):
     object: Literal["model"] = "model"
     name: str
     provider: Provider
-    base_url: str | None
+    base_url: str | None = Field(validation_alias="shown_url")
     has_api_key: bool
     upstream_model: str | None
     parameters: Json
@@ -41,4 +41,5 @@ class ModelOut(Out):
     output_price_eur: Money | None
     max_concurrency: int
     models: list[str] = Field(validation_alias="routes_to")
+    from_deployment: bool = Field(description="Set in the server's environment, and read-only here.")
     created_at: datetime

@@ -20,6 +20,7 @@ from runtime.placeholders import fill_json, fill_url
 from tenants import outbound
 from tenants.redaction import MASK, header_secrets
 from tenants.schemas import Json
+from tenants.waits import retry_after
 
 MAX_SHOWN = 20_000
 
@@ -123,7 +124,7 @@ async def _deliver(
                 own = error.started and not error.retryable
                 raise ExternalError(error.reason, own, {"request": request, "response": None}) from None
         else:
-            wait = retries.retry_after(answer.headers) if answer.status == 429 else None
+            wait = retry_after(answer.headers) if answer.status == 429 else None
             lasting = attempt >= retries.THROTTLED_ATTEMPTS or (wait or 0) > retries.MAX_WAIT_SECONDS
             if answer.status != 429 or lasting:
                 return answer, perf_counter() - began

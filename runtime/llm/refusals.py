@@ -4,9 +4,10 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from runtime.llm.retries import ATTEMPTS, MAX_WAIT_SECONDS, THROTTLED_ATTEMPTS, retry_after
+from runtime.llm.retries import ATTEMPTS, MAX_WAIT_SECONDS, THROTTLED_ATTEMPTS
 from tenants.outbound import Answer
 from tenants.schemas import Json
+from tenants.waits import retry_after
 
 MAX_MESSAGE = 500
 _NO_MONEY = re.compile(

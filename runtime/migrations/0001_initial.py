@@ -124,10 +124,11 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', tenants.columns.Id(primary_key=True, serialize=False)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('sealed_headers', tenants.columns.Text(null=True)),
                 ('name', tenants.columns.Text()),
                 ('url', tenants.columns.Text()),
-                ('sealed_headers', tenants.columns.Text(null=True)),
                 ('variables', tenants.columns.Document(default=dict)),
+                ('refreshed_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('organisation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation')),
             ],
             options={
@@ -320,13 +321,14 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', tenants.columns.Id(primary_key=True, serialize=False)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('sealed_headers', tenants.columns.Text(null=True)),
                 ('name', tenants.columns.Text()),
                 ('description', tenants.columns.Text()),
                 ('parameters', tenants.columns.Document()),
                 ('http', tenants.columns.Document(null=True)),
-                ('sealed_headers', tenants.columns.Text(null=True)),
                 ('variables', tenants.columns.Document(default=dict)),
                 ('remote_name', tenants.columns.Text(null=True)),
+                ('withdrawn', models.BooleanField(default=False)),
                 ('connector', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='tools', to='runtime.connector')),
                 ('organisation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation')),
             ],

@@ -30,6 +30,12 @@ class ToolSpec:
     headers: dict[str, str] = field(default_factory=dict, repr=False)
     variables: Json = field(default_factory=dict)
 
+    @property
+    def declaration(self) -> Json:
+        """What a model is told. Providers refuse a schema that does not say that it is an object."""
+        parameters = {"type": "object"} | self.parameters
+        return {"name": self.name, "description": self.description, "parameters": parameters}
+
 
 @dataclass(frozen=True, slots=True)
 class ToolResult:
@@ -61,11 +67,15 @@ async def call(spec: ToolSpec, arguments: Json, variables: Json) -> ToolResult:
     except ValueError as error:
         return ToolResult.failed(str(error))
     # Judged before filling in, so that a value that is no secret, such as an order number, stays readable.
-    secrets += header_secrets({name: value for name, value in spec.headers.items() if not names_in(value)})
+    secrets += header_secrets(fixed_headers(spec.headers))
     try:
         return _shown(await _dispatch(spec, url, headers, arguments), secrets)
     except outbound.OutboundError as error:
         return _shown(ToolResult.failed(error.reason), secrets)
+
+
+def fixed_headers(headers: dict[str, str]) -> dict[str, str]:
+    return {name: value for name, value in headers.items() if not names_in(value)}
 
 
 def _destination(spec: ToolSpec, values: Json) -> tuple[str, dict[str, str]]:

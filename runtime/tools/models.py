@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils import timezone
 
 from runtime.tools.calling import ToolSpec
 from tenants.actors import Actor
@@ -8,31 +9,65 @@ from tenants.owned import Owned
 from tenants.sealed import unseal
 
 
-class Connector(Owned):
+class WithHeaders(Owned):
+    sealed_headers = Text(null=True)
+
+    class Meta(Owned.Meta):
+        abstract = True
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return unseal(self.sealed_headers) if self.sealed_headers else {}
+
+    @property
+    def header_names(self) -> list[str]:
+        return list(self.headers)
+
+
+class Connector(WithHeaders):
     """An MCP server, whose tools are stored as `<connector>__<tool>`."""
 
     prefix = "con"
 
     name = Text()
     url = Text()
-    sealed_headers = Text(null=True)
     variables = Document(default=dict)
+    refreshed_at = models.DateTimeField(default=timezone.now)
 
     class Meta(Owned.Meta):
         constraints = [models.UniqueConstraint(fields=["organisation", "name"], name="connector_name")]
 
+    def __str__(self) -> str:
+        return str(self.name)
 
-class Tool(Owned):
+    @classmethod
+    def reach(cls, actor: Actor) -> models.Q:
+        """A connector is one thing, so it is in reach only when all its tools are."""
+        if not (allowed := actor.allowed("tools")):
+            return models.Q()
+        return ~models.Q(models.Exists(Tool.objects.filter(connector=models.OuterRef("pk")).exclude(allowed)))
+
+    @classmethod
+    def listed(cls, actor: Actor) -> models.QuerySet["Connector"]:
+        tools = Tool.objects.only("name", "connector_id", "withdrawn").order_by("name")
+        return cls.visible_to(actor).prefetch_related(models.Prefetch("tools", tools))
+
+    @property
+    def tool_names(self) -> list[str]:
+        return sorted(tool.name for tool in self.tools.all())
+
+
+class Tool(WithHeaders):
     prefix = "tool"
 
     name = Text()
     description = Text()
     parameters = Document()
     http = Document(null=True)
-    sealed_headers = Text(null=True)
     variables = Document(default=dict)
     connector = models.ForeignKey(Connector, models.CASCADE, null=True, related_name="tools")
     remote_name = Text(null=True)
+    withdrawn = models.BooleanField(default=False)  # Its server lists it no more, but an agent names it.
 
     class Meta(Owned.Meta):
         constraints = [models.UniqueConstraint(fields=["organisation", "name"], name="tool_name")]
@@ -45,7 +80,6 @@ class Tool(Owned):
         return actor.allowed("tools")
 
     def spec(self) -> ToolSpec:
-        sealed = (self.connector or self).sealed_headers
         return ToolSpec(
             name=self.name,
             description=self.description,
@@ -53,7 +87,7 @@ class Tool(Owned):
             http=self.http,
             connector_url=self.connector.url if self.connector else None,
             remote_name=self.remote_name,
-            headers=unseal(sealed) if sealed else {},
+            headers=(self.connector or self).headers,
             variables=self.variables,
         )
 

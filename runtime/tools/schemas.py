@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field, StringConstraints
 
 from runtime.json_schemas import schema_check
-from runtime.prompts.values import MAX_VARIABLES, NAME
+from runtime.prompts.values import MAX_VARIABLES, NAME, Variables
 from tenants.outbound import Headers, Url
 from tenants.schemas import Description, Json, Out, Schema, omitted
 
@@ -66,4 +66,33 @@ class ToolOut(Out):
     http: Http | None
     variables: dict[str, Variable]
     connector_id: str | None
+    withdrawn: bool = Field(description="Its connector lists it no more; it stays while an agent names it.")
+    created_at: datetime
+
+
+class RefreshIn(Schema):
+    tool_variables: Variables = Field(
+        {}, description="Fill the headers while listing the tools. Never stored."
+    )
+
+
+class ConnectorPatch(RefreshIn):
+    url: Url = omitted()
+    headers: Headers | None = Field(None, description="Stored encrypted, and never shown again.")
+    variables: Declared = {}
+
+
+class ConnectorIn(ConnectorPatch):
+    name: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,32}$")]
+    url: Url
+
+
+class ConnectorOut(Out):
+    id: str
+    object: Literal["connector"] = "connector"
+    name: str
+    url: str
+    variables: dict[str, Variable]
+    tools: list[str] = Field(validation_alias="tool_names")
+    refreshed_at: datetime
     created_at: datetime

@@ -1,11 +1,13 @@
 from django.db import IntegrityError, transaction
 
+from runtime.agents.users import agents_using, need_unused
 from runtime.credentials import need_same_origin
+from runtime.placeholders import names_in
 from runtime.tools.models import Tool
 from runtime.tools.schemas import HttpIn, ToolIn, ToolPatch
 from tenants.actors import Actor
 from tenants.audit.services import audit
-from tenants.errors import Conflict
+from tenants.errors import Conflict, Invalid
 from tenants.operators.roles import Role
 from tenants.schemas import Json
 from tenants.sealed import seal
@@ -14,6 +16,13 @@ from tenants.sealed import seal
 def need_tool_writer(actor: Actor) -> None:
     """Tools have no drafts: a change takes effect at once, like publishing."""
     actor.need("tools", role=Role.ADMINISTRATOR)
+
+
+def need_declared(variables: Json, *templates: object) -> None:
+    if unknown := sorted(names_in(templates) - variables.keys()):
+        raise Invalid(
+            "variables", f"The variable {unknown[0]} is used in the URL or a header, but not declared."
+        )
 
 
 @transaction.atomic
@@ -26,6 +35,7 @@ def tool_create(actor: Actor, data: ToolIn) -> Tool:
         )
     except IntegrityError:
         raise Conflict(f"The name {data.name} is taken by another tool.") from None
+    need_declared(tool.variables, tool.http, tool.headers)
     audit(actor, "tools.created", tool.id)
     return tool
 
@@ -34,6 +44,7 @@ def tool_create(actor: Actor, data: ToolIn) -> Tool:
 def tool_update(actor: Actor, tool_id: str, patch: ToolPatch) -> Tool:
     tool, changes = _own_tool(actor, tool_id), patch.given()
     tool.change(**changes | (_http(tool, patch.http) if "http" in changes else {}))
+    need_declared(tool.variables, tool.http, tool.headers)
     audit(actor, "tools.updated", tool.id, fields=sorted(changes))
     return tool
 
@@ -41,6 +52,7 @@ def tool_update(actor: Actor, tool_id: str, patch: ToolPatch) -> Tool:
 @transaction.atomic
 def tool_delete(actor: Actor, tool_id: str) -> None:
     tool = _own_tool(actor, tool_id)
+    need_unused(actor, tool.name, agents_using(actor, "tools", [tool.name]))
     audit(actor, "tools.deleted", tool.id)
     tool.delete()
 

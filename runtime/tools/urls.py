@@ -1,4 +1,4 @@
-from runtime.tools.api import ToolApi
+from runtime.tools.api import ConnectorApi, ToolApi
 from tenants.api.views import routes
 
-api = routes("tools", ToolApi)
+api = [*routes("tools", ToolApi), *routes("connectors", ConnectorApi)]

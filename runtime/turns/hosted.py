@@ -59,7 +59,7 @@ class Hosted:
 
     async def _ask(self, work: Work, history: list[Message]) -> Reply:
         offered = self.toolbox.offered().values()
-        tools = [{"name": t.name, "description": t.description, "parameters": t.parameters} for t in offered]
+        tools = [tool.declaration for tool in offered]
         work.details["tools"] = [tool.name for tool in offered]
         call = await self.caller.ask(
             self.blueprint.route, Request(history + work.messages, work.system, tools)

@@ -58,7 +58,7 @@ def version_write(
     one. Content that stays the same makes no version, unless a `fresh` one is asked for.
     """
     row = locked(actor, row, Role.EDITOR, expected)
-    draft = None if fresh or proposal_id else _open_draft(actor, row)
+    draft = None if fresh or proposal_id else own_draft(actor, row)
     start = draft or row.shown
     content = row.prepare(actor, edit(start.content), start.content)
     if not fresh and same(content, start.content):
@@ -152,7 +152,7 @@ def _version_add(actor: Actor, row: Versioned, content: Json, proposal_id: str |
     return version
 
 
-def _open_draft(actor: Actor, row: Versioned) -> Version | None:
+def own_draft(actor: Actor, row: Versioned) -> Version | None:
     own = row.versions.filter(status=DRAFT, created_by=actor.label, proposal_id=None)
     return own.order_by("number").last() if actor.user else None
 

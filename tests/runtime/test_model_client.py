@@ -9,6 +9,7 @@ from runtime.llm.client import complete
 from runtime.llm.providers import PROVIDERS, openai
 from runtime.llm.types import Connection, ModelError, Request, Usage
 from tenants import background
+from tenants.waits import retry_after
 from tests.support.asgi_server import closed_port_url
 from tests.support.model_server import raw
 
@@ -134,9 +135,9 @@ def test_a_model_that_is_down(ask):
 
 
 def test_the_wait_that_a_server_asks_for():
-    assert retries.retry_after({"retry-after-ms": "250", "retry-after": "9"}) == 0.25
-    assert 50 < retries.retry_after({"retry-after": formatdate(time() + 60, usegmt=True)}) <= 60
-    assert [retries.retry_after({"retry-after": text}) for text in ("soon", "nan")] == [None, None]
+    assert retry_after({"retry-after-ms": "250", "retry-after": "9"}) == 0.25
+    assert 50 < retry_after({"retry-after": formatdate(time() + 60, usegmt=True)}) <= 60
+    assert [retry_after({"retry-after": text}) for text in ("soon", "nan")] == [None, None]
     assert 3 <= retries.back_off(1, 3) <= 3.3
 
 

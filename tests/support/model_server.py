@@ -8,7 +8,6 @@ import threading
 from contextlib import suppress
 from dataclasses import dataclass
 
-import pytest
 from aiohttp import web
 
 TOKENS = 50
@@ -183,9 +182,3 @@ class ScriptedServer:
         if inspect.isawaitable(result):
             result = await result
         return result if isinstance(result, Raw) else raw(200, shape(result))
-
-
-@pytest.fixture
-def server():
-    with ScriptedServer() as scripted:
-        yield scripted

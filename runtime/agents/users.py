@@ -1,0 +1,34 @@
+"""Which hosted agents depend on a model, a tool, a prompt, a skill or a memory store."""
+
+from collections.abc import Collection, Iterator
+
+from runtime.agents.models import Agent
+from tenants.actors import Actor
+from tenants.errors import Conflict
+
+
+def agents_using(actor: Actor, field: str, wanted: Collection[str]) -> list[Agent]:
+    """Those whose latest published version names one of `wanted` in `field`, within the policy or not."""
+    return [agent for agent in _hosted(actor) if not set(_named(agent, field)).isdisjoint(wanted)]
+
+
+def names_in_use(actor: Actor, field: str) -> set[str]:
+    return {name for agent in _hosted(actor) for name in _named(agent, field)}
+
+
+def need_unused(actor: Actor, name: str, agents: list[Agent]) -> None:
+    if agents:
+        names = [agent.name for agent in agents if actor.allows("agents", agent.name)]
+        raise Conflict(f"{name} is used by {', '.join(names[:10]) or 'an agent'}. Change that agent first.")
+
+
+def _hosted(actor: Actor) -> list[Agent]:
+    own = Agent.objects.filter(organisation=actor.organisation, deleted_at=None, source=None)
+    published = own.exclude(current=None).select_related("current").order_by("name")
+    return [agent for agent in published if agent.content.get("model")]
+
+
+def _named(agent: Agent, field: str) -> Iterator[str]:
+    value = agent.content[field]
+    for item in filter(None, value if isinstance(value, list) else [value]):
+        yield item["id"] if isinstance(item, dict) else item
