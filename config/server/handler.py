@@ -5,9 +5,10 @@ import threading
 import time
 import weakref
 
+from django.core.exceptions import DisallowedHost
 from django.core.handlers.wsgi import WSGIHandler
 from django.db import connections
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponseBadRequest, HttpResponseBase
 
 from config.operations.health import healthz
 from config.operations.metrics import REQUEST_SECONDS
@@ -28,7 +29,7 @@ class Handler(WSGIHandler):
         if request.path == "/healthz":
             return healthz(request)
         started = time.perf_counter()
-        response = super().get_response(request)
+        response = _refuse_unknown_host(request) or super().get_response(request)
         _record(request, response.status_code, time.perf_counter() - started)
         return response
 
@@ -37,6 +38,15 @@ class Handler(WSGIHandler):
         if not hasattr(self._thread, "life"):
             self._thread.life = threading.Event()
             weakref.finalize(self._thread.life, connections["default"].close).atexit = False
+
+
+def _refuse_unknown_host(request: HttpRequest) -> HttpResponseBase | None:
+    try:
+        request.get_host()
+    except DisallowedHost:
+        message = "Trialcore does not answer to this host name. Set CORE_PUBLIC_URL or CORE_ALLOWED_HOSTS.\n"
+        return HttpResponseBadRequest(message, content_type="text/plain")
+    return None
 
 
 def _record(request: HttpRequest, status: int, seconds: float) -> None:

@@ -82,7 +82,8 @@ def test_the_database_is_durable(served):
 
 def test_a_probe_needs_no_known_host_name(served):
     assert served.get("/healthz", {"Host": "10.1.2.3"})[0] == 200
-    assert served.get("/api/v1/organisation", {"Host": "10.1.2.3"})[0] == 400
+    status, text = served.get("/", {"Host": "10.1.2.3"})
+    assert status == 400 and "CORE_ALLOWED_HOSTS" in text
 
 
 def test_a_second_serve_on_one_folder_is_refused(served):
