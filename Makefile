@@ -16,7 +16,7 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/python manage.py makemigrations --check --dry-run --settings tests.settings
+	$(BIN)/python -W "ignore:Got an error checking" manage.py makemigrations --check --dry-run --settings tests.settings
 
 bench: install
 	$(BIN)/python -m tests.benchmarks $(ARGS)
