@@ -7,6 +7,7 @@ from pydantic_core import to_json
 
 from tenants.actors import Actor
 from tenants.errors import NotFound
+from tenants.organisations.models import Organisation
 from tenants.organisations.schemas import OrganisationPatch
 from tenants.organisations.services import organisation_update
 from tenants.schemas import Json
@@ -28,7 +29,7 @@ def rule_replace(actor: Actor, rule_id: str | None, rule: SubjectRule | None) ->
     """Without an id the rule is added, and without a rule the id is removed."""
     organisation = actor.organisation
     organisation.refresh_from_db(
-        ["subject_rules"], from_queryset=type(organisation).objects.select_for_update(no_key=True)
+        fields=["subject_rules"], from_queryset=Organisation.objects.select_for_update(no_key=True)
     )
     if rule_id:
         rule_find(actor, rule_id)

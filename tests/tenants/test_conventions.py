@@ -1,0 +1,65 @@
+import re
+
+import pytest
+from django.test import Client
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "body", "status", "code"),
+    [
+        ("POST", "/keys", "{", 400, "malformed"),
+        ("GET", "/keys/key_none", None, 404, "not_found"),
+        ("GET", "/keys/%00", None, 404, "not_found"),
+        ("GET", "/keys/", None, 404, "not_found"),
+        ("PUT", "/keys", {}, 405, "method_not_allowed"),
+        ("POST", "/keys", [], 422, "unprocessable_content"),
+        ("GET", "/keys?limit=201", None, 422, "unprocessable_content"),
+        ("GET", "/keys?colour=red", None, 422, "unprocessable_content"),
+    ],
+)
+def test_every_refusal_is_a_problem_document(api, method, path, body, status, code):
+    response = api.send(method, path, body)
+    problem = response.json()
+    assert response["Content-Type"] == "application/problem+json"
+    assert (response.status_code, problem["status"], problem["code"]) == (status, status, code)
+    assert problem["title"] and problem["detail"]
+
+
+def test_ids_times_and_money_have_one_form(api):
+    fields = {"monthly_cost_cap_eur": 0.1, "expires_at": "2099-01-01T02:00:00+02:00"}
+    key = api.get(f"/keys/{api.with_key(**fields).key_id}")
+    assert re.fullmatch("key_[0-9A-Z]{26}", key["id"])
+    assert (key["object"], key["monthly_cost_cap_eur"], key["expires_at"]) == ("key", 0.1, "2099-01-01T00:00:00Z")
+
+
+def test_a_patch_tells_absent_from_null(api):
+    api.patch("/organisation", {"retention_days": 30, "monthly_cost_cap_eur": 5})
+    changed = api.patch("/organisation", {"retention_days": None})
+    assert (changed["retention_days"], changed["monthly_cost_cap_eur"]) == (None, 5)
+
+
+def test_the_twin_and_the_pages_need_the_csrf_token_and_take_no_key(api, admin):
+    strict = Client(enforce_csrf_checks=True)
+    strict.force_login(admin.user)
+    assert strict.patch(admin.base, {"name": "X"}, "application/json").status_code == 403
+    assert "could not be verified" in strict.post(f"/o/{api.tenant_id}/settings", {"name": "X"}).text
+    assert Client().get(f"{admin.base}/keys", headers=api.headers).status_code == 401
+    assert admin.client.get("/api/v1/keys").status_code == 401
+
+
+def test_the_audit_says_who_did_what_without_their_text(api, admin):
+    key = admin.post("/keys", {"name": "a private name", "capabilities": []})
+    admin.patch(f"/keys/{key['id']}", {"name": "another private name"})
+    entries = api.list(f"/audit?target_id={key['id']}")
+    assert [(each["action"], each["actor"]) for each in entries] == [
+        ("keys.updated", f"operator:{admin.user.pk}"),
+        ("keys.created", f"operator:{admin.user.pk}"),
+    ]
+    assert "private" not in str(entries)
+
+
+def test_the_rate_limit_says_when_to_come_back(api, settings):
+    settings.RATE_LIMIT = 0
+    response = api.send("GET", "/organisation")
+    assert (response.status_code, response.json()["code"]) == (429, "limit_reached")
+    assert 0 < int(response["Retry-After"]) <= 60
