@@ -16,7 +16,7 @@ def audit(request: HttpRequest, actor: Actor) -> HttpResponse:
     page = paged(
         request, entries if request.GET.get("turns") else entries.exclude(action="responses.created")
     )
-    people = [entry.target_id for entry in page if entry.action.startswith("members.")]
-    names = names_of([*people, *(entry.actor for entry in page)])
+    named = [entry.target_id for entry in page if entry.action.startswith(("members.", "keys."))]
+    names = names_of([*named, *(entry.actor for entry in page)])
     rows = [(entry, names[entry.actor], names.get(entry.target_id, entry.target_id)) for entry in page]
     return render(request, "audit/list.html", {"page": page, "rows": rows, "filtered": bool(query.filters())})

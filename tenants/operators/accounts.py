@@ -4,6 +4,7 @@ import secrets
 from datetime import timedelta
 
 from allauth.mfa.models import Authenticator
+from allauth.socialaccount.models import SocialAccount
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -66,7 +67,7 @@ def reset_path(user: Operator, issuer: Operator | None) -> str:
 
 
 def recovery_path(email: str) -> str:
-    """For whoever runs the server. Using this link also removes the account's second factor."""
+    """For whoever runs the server. Using this link also removes the second factor and single sign-on."""
     user = Operator.objects.filter(email=email.strip().lower(), is_guest=False).first()
     if user is None:
         raise NotFound(f"There is no account with the address {email}.")
@@ -83,6 +84,7 @@ def password_reset(secret: str, password: str) -> Operator:
     password_set(user, password)
     if link.issuer is None:
         Authenticator.objects.filter(user=user).delete()
+        SocialAccount.objects.filter(user=user).delete()
     for organisation in organisations_joined(user):
         audit(Actor(organisation, user=user), "members.password.reset", user.label)
     return user

@@ -1,7 +1,6 @@
 from typing import Any
 
 from django import forms
-from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
 from tenants.actors import Actor
@@ -15,6 +14,7 @@ DUTIES = {
     Role.EDITOR: _("Editor: also writes drafts and starts runs"),
     Role.ADMINISTRATOR: _("Administrator: also publishes, and manages keys, models, members and settings"),
 }
+KINDS = {"evl": _("Suite"), "agt": _("Agent")}
 LEVELS = {"edit": _("Edit"), "publish": _("Edit and publish")}
 
 
@@ -72,7 +72,7 @@ class GrantForm(ServiceForm):
         super().__init__(*args, **options)
         groups = [
             (
-                capfirst(model._meta.verbose_name_plural),
+                KINDS[model.prefix],
                 list(model.visible_to(actor).order_by("name").values_list("id", "name")),
             )
             for model in grantable()

@@ -22,7 +22,6 @@ from tenants.owned import Owned
 class Grant:
     user_id: int
     level: str
-    kind: str
     target: Owned
 
 
@@ -41,9 +40,8 @@ def grant_list(actor: Actor, **where: Any) -> list[Grant]:
         visible = model.visible_to(actor)
         rows = list(_rows(model, object_pk__in=visible.values("id"), **where).select_related("permission"))
         targets = visible.in_bulk([row.object_pk for row in rows])
-        kind = str(model._meta.verbose_name)
         grants += [
-            Grant(r.user_id, r.permission.codename.partition("_")[0], kind, targets[r.object_pk])
+            Grant(r.user_id, r.permission.codename.partition("_")[0], targets[r.object_pk])
             for r in rows
         ]
     return grants

@@ -12,7 +12,7 @@ from tenants.console.links import org_redirect, org_url
 from tenants.console.secrets import shared_url, shown_once
 from tenants.operators import grants, invitations
 from tenants.operators.accounts import may_reset
-from tenants.operators.forms import LEVELS, GrantForm, InvitationForm, RoleForm
+from tenants.operators.forms import KINDS, LEVELS, GrantForm, InvitationForm, RoleForm
 from tenants.operators.members import Member, member_find, member_list, member_reset_path, member_set_role
 from tenants.operators.roles import Role
 from tenants.operators.schemas import GrantIn, InvitationIn
@@ -101,7 +101,7 @@ def _member_page(
         "member": member,
         "form": form,
         "grant_form": grant_form,
-        "grants": [(grant, LEVELS[grant.level]) for grant in grants.grant_list(actor, user=member.user)],
+        "grants": [(grant, KINDS[grant.target.prefix], LEVELS[grant.level]) for grant in grants.grant_list(actor, user=member.user)],
         "may_reset": actor.user and may_reset(actor.user, member.user),
     }
     return render(

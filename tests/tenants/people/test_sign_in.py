@@ -91,6 +91,7 @@ def test_the_guest_link_does_not_sign_a_member_out(api, admin):
 
 def test_a_second_factor_is_asked_for_and_only_the_server_can_remove_it(member, sign_in, choose):
     client = sign_in(member.user.email).client
+    client.post("/accounts/reauthenticate/", {"password": "correct horse battery"})
     secret = re.search(r'value="([A-Z2-7]{32})"', client.get("/accounts/2fa/totp/activate/").text)[1]
     code = TOTP(base64.b32decode(secret), 6, SHA1(), 30).generate
     assert client.post("/accounts/2fa/totp/activate/", {"code": code(time.time()).decode()}).status_code == 302
