@@ -3,6 +3,7 @@ from typing import Any
 from django.db import transaction
 
 from tenants.actors import Actor
+from tenants.bulk import copy_in
 from tenants.errors import CapabilityMissing, Invalid
 from tenants.events.delivery import deliver
 from tenants.events.kinds import KINDS
@@ -33,7 +34,7 @@ def _address(event: Event) -> None:
     owner = {"organisation_id": event.organisation_id}
     webhooks = Webhook.objects.filter(**owner, disabled=False, events__contains=[event.type])
     if deliveries := [Delivery(**owner, webhook=each, event=event, type=event.type) for each in webhooks]:
-        Delivery.objects.bulk_create(deliveries)
+        copy_in(deliveries)
         enqueue(deliver)
 
 

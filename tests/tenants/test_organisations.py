@@ -2,15 +2,8 @@ import pytest
 
 from tenants.operators.roles import Role
 from tenants.policy import CAPABILITIES
-from tests.support.clients import Api
+from tests.support.children import child_of
 from tests.support.pages import send
-
-
-def child_of(parent, **limits):
-    """A key with every capability of a new child."""
-    child = parent.post("/organisations", {"name": "Child", **limits}, expect=201)
-    key = parent.post(f"/organisations/{child['id']}/keys", {"name": "k", "capabilities": child["capabilities"]})
-    return Api(child["id"], key_id=key["id"], secret=key["secret"])
 
 
 def test_a_ceiling_holds_for_keys_that_exist_and_for_every_level_below(api):
