@@ -79,8 +79,13 @@ class Connection:
         path, prefix = {"suite": ("/evaluations", "evl"), "agent": ("/agents", "agt")}[kind]
         if re.fullmatch(rf"{prefix}_[0-9A-Z]{{26}}", reference):
             return self.get(f"{path}/{reference}")
-        if found := reference and next(self.each(path, name=reference), None):
-            return found
+        found = list(self.each(path, name=reference)) if reference else []
+        if len(found) > 1:
+            raise Failure(
+                f"Several are named {reference}. Give an id: {', '.join(item['id'] for item in found)}."
+            )
+        if found:
+            return found[0]
         raise Failure(f"There is no {kind} named {reference} that this key may see.")
 
     def _send(self, target: str, data: bytes | None = None) -> bytes:

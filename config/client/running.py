@@ -27,7 +27,7 @@ def run(args: Namespace) -> int:
     try:
         with _connection(args) as api:
             outcomes = _outcomes(api, args)
-            paths = [f"/evaluations/runs/{outcome.run['id']}/export" for outcome in outcomes if args.junit]
+            paths = [f"/runs/{outcome.run['id']}/export" for outcome in outcomes if args.junit]
             exports = [api.download(path, format="junit") for path in paths]
     except (Failure, OSError) as failure:
         _write(args, gate.NO_RESULT, [], [], str(failure))
@@ -75,7 +75,7 @@ def _outcomes(api: Connection, args: Namespace) -> list[Outcome]:
 def _baseline(api: Connection, run_id: str | None) -> Json | None:
     if run_id in (None, LAST_SCHEDULED):
         return None
-    baseline = api.get(f"/evaluations/runs/{run_id}", results="false")
+    baseline = api.get(f"/runs/{run_id}", results="false")
     if not _has_verdict(baseline):
         state = "expired" if baseline["expired_at"] else baseline["status"]
         raise Failure(f"The baseline has no steps to compare with: it is {state}.")
@@ -124,7 +124,7 @@ def _start_file(api: Connection, args: Namespace, agent: str | None) -> list[Jso
 
         define(api, result["suite"], agent)
     body = {"files": files, "partial": args.partial, "judge_model": args.judge, **_options(api, args, agent)}
-    return api.post("/evaluations/runs", body)["data"]
+    return api.post("/runs", body)["data"]
 
 
 def _wait(api: Connection, runs: list[Json], timeout: float) -> None:
@@ -139,7 +139,7 @@ def _wait(api: Connection, runs: list[Json], timeout: float) -> None:
             _progress(runs)
         time.sleep(min(0.05 + waited / 20, 2))
         for run in unfinished:
-            run.update(api.get(f"/evaluations/runs/{run['id']}", PATIENCE_SECONDS, results="false"))
+            run.update(api.get(f"/runs/{run['id']}", PATIENCE_SECONDS, results="false"))
     _progress(runs, end="\n")
 
 
@@ -153,11 +153,11 @@ def _progress(runs: list[Json], end: str = "") -> None:
 def _cancel(api: Connection, runs: list[Json]) -> None:
     for run in runs:
         with suppress(Failure):
-            api.post(f"/evaluations/runs/{run['id']}/cancel", {})
+            api.post(f"/runs/{run['id']}/cancel", {})
 
 
 def _outcome(api: Connection, started: Json, baseline: Json | None, min_score: float | None) -> Outcome:
-    path = f"/evaluations/runs/{started['id']}"
+    path = f"/runs/{started['id']}"
     run = api.get(path, PATIENCE_SECONDS)
     comparison = (
         api.get(f"{path}/compare", baseline=baseline["id"]) if baseline and _has_verdict(run) else None

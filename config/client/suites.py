@@ -87,7 +87,7 @@ def export_suite(args: Namespace) -> int:
 
 
 def export_run(args: Namespace) -> int:
-    path = f"/evaluations/runs/{args.run}/export"
+    path = f"/runs/{args.run}/export"
     return _save(Connection.from_environment().download(path, format=_format(args)), args.output)
 
 

@@ -19,7 +19,9 @@ from tenants.errors import Invalid, NotFound, Refusal
 from tenants.schemas import Json
 from tenants.subjects import rules
 
-TAGS = ("evaluations", "schedules", "improvements")
+TAGS = ("evaluations", "runs", "schedules", "improvements")
+# These are about drafts, which no key can see.
+_FOR_OPERATORS = ("evaluations_versions_publish", "evaluations_versions_delete")
 
 
 @dataclass(frozen=True)
@@ -120,7 +122,8 @@ def _self_contained(schema: Json) -> Json:
 
 @cache
 def all_tools() -> dict[str, Tool]:
-    return {entry[2]["operationId"]: Tool(*entry) for entry in operations() if entry[2]["tags"][0] in TAGS}
+    tools = {entry[2]["operationId"]: Tool(*entry) for entry in operations() if entry[2]["tags"][0] in TAGS}
+    return {name: tool for name, tool in tools.items() if name not in _FOR_OPERATORS}
 
 
 def tools_for(actor: Actor) -> list[Tool]:

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from drf_spectacular.openapi import AutoSchema
 from pydantic import BaseModel
 
+from runtime.versions.api import if_match
 from tenants.api import idempotency
 from tenants.api.media import media
 from tenants.api.views import endpoint
@@ -82,7 +83,7 @@ class EndpointSchema(AutoSchema):
         applies = {
             rules.HEADER: self.view.for_people,
             idempotency.HEADER: handler.endpoint.idempotent,
-            "If-Match": "If-Match" in (handler.__doc__ or ""),
+            "If-Match": if_match.__name__ in inspect.unwrap(handler).__code__.co_names,
         }
         return [
             {"name": name, "in": "header", "description": text, "schema": {"type": "string"}}
@@ -101,6 +102,8 @@ class EndpointSchema(AutoSchema):
         content = _raw(other.gives)
         if model := declared.lists or declared.returns:
             schema = self._use(model, "serialization")
+            if other.or_returns:
+                schema = {"anyOf": [schema, self._use(other.or_returns, "serialization")]}
             content["application/json"] = {"schema": _list_of(schema) if declared.lists else schema}
         answer = {"description": HTTPStatus(declared.status).phrase}
         return {str(declared.status): answer | ({"content": content} if content else {})}

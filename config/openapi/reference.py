@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from config.openapi.document import COMPONENTS, document, operations, resolved
 from tenants.schemas import Json
 
-_FIRST = ("evaluations", "schedules", "improvements", "agents")
+_FIRST = ("evaluations", "runs", "schedules", "improvements", "agents")
 
 
 def reference() -> Json:

@@ -15,6 +15,11 @@ MAX_CHARACTERS = 20_000_000
 MAX_NOTICES = 1000
 
 
+def size_check(size: int) -> None:
+    if size > MAX_BYTES:
+        raise TooLarge(f"An import takes at most {MAX_BYTES // 10**6} MB of files.")
+
+
 class Place(NamedTuple):
     file: str
     line: int | None = None
@@ -72,8 +77,7 @@ class Reading:
     characters: int = 0
 
     def __post_init__(self) -> None:
-        if sum(len(source.data) for source in self.sources) > MAX_BYTES:
-            raise TooLarge(f"An import takes at most {MAX_BYTES // 10**6} MB of files.")
+        size_check(sum(len(source.data) for source in self.sources))
 
     def spend(self, values: int, characters: int) -> None:
         self.values += values

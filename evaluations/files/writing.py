@@ -21,7 +21,7 @@ class _Dumper(yaml.CSafeDumper):
 
 def _text(dumper: _Dumper, text: str) -> yaml.Node:
     style = "|" if "\n" in text else None
-    if not isinstance(plain_value(text), str) or _LINE_BREAKS.intersection(text):
+    if not isinstance(plain_value(text), str) or text.isdecimal() or _LINE_BREAKS.intersection(text):
         style = '"'
     return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
 

@@ -8,6 +8,8 @@ from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
+from tenants.schemas import Out
+
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 
 
@@ -17,6 +19,7 @@ class media:
 
     takes: tuple[str, ...] = ()
     gives: tuple[str, ...] = ()
+    or_returns: type[Out] | None = None  # A second shape that the JSON answer can have.
 
     def __call__(self, handler: Handler) -> Handler:
         handler.media = self  # type: ignore[attr-defined]

@@ -1,5 +1,6 @@
 """Suite files for tests."""
 
+import base64
 import io
 
 import openpyxl
@@ -33,3 +34,19 @@ def workbook(*sheets):
             sheet.append(row)
     book.save(output := io.BytesIO())
     return output.getvalue()
+
+
+def upload(data, name="suite.yaml", **fields):
+    """The body of an import or of a file's run."""
+    content = base64.b64encode(data.encode() if isinstance(data, str) else data).decode()
+    return {"files": [{"name": name, "content": content, "encoding": "base64"}], **fields}
+
+
+def suite_yaml(*expected, name="Support", agent="shop"):
+    """A scenario for each text. The echoing model passes those that it is `said`: `said:expected`."""
+    lines = [f"name: {name}", f"agents: [{agent}]", "scenarios:"]
+    for number, pair in enumerate(expected, 1):
+        said, _, wanted = pair.partition(":")
+        check = f"{{kind: contains_text, expected: '{wanted or said}'}}"
+        lines.append(f"- {{title: Case {number}, steps: [{{input: '{said}', checks: [{check}]}}]}}")
+    return "\n".join(lines) + "\n"
