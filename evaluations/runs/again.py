@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db import transaction
 
-from evaluations.runs.models import Run, steps_of
+from evaluations.runs.models import SIMULATION, Run, steps_of
 from evaluations.runs.scoring import is_undecided
 from evaluations.runs.services import need_starter, run_queue
 from evaluations.runs.starting import runner_for, suite_fields
@@ -73,9 +73,15 @@ def _queue(actor: Actor, run: Run, scenarios: list[Json], **fields: Any) -> Run:
     )
 
 
+def asked_alike(one: Json, other: Json, step_id: str | None = None) -> bool:
+    """Whether two versions of a scenario put the agent in the same circumstances at this step."""
+    alike = all(one[name] == other[name] for name in _CIRCUMSTANCES)
+    return alike and (step_id != SIMULATION or _brief(one) == _brief(other))
+
+
 def _answered(today: Json, played: Json) -> Json | None:
     """Today's scenario, as far as it was played in the same words."""
-    if any(today[name] != played[name] for name in _CIRCUMSTANCES):
+    if not asked_alike(today, played):
         return None
     pairs = zip(today["steps"], played["steps"], strict=False)
     steps = [now for now, _ in takewhile(lambda pair: pair[0]["input"] == pair[1]["input"], pairs)]

@@ -6,6 +6,7 @@ from math import comb
 from statistics import fmean
 from typing import Any
 
+from evaluations.runs.scoring import is_undecided
 from tenants.schemas import Json
 
 Result = Mapping[str, Any]
@@ -16,7 +17,8 @@ def summarise(results: Iterable[Result], repeats: int) -> Json:
     steps: dict[tuple[str, str], list[str]] = defaultdict(list)
     plays: dict[str, dict[int, list[bool]]] = defaultdict(lambda: defaultdict(list))
     for result in results:
-        steps[result["scenario_id"], result["step_id"]].append(result["status"])
+        unknown = result["status"] == "failed" and is_undecided(result.get("checks", []))
+        steps[result["scenario_id"], result["step_id"]].append("errored" if unknown else result["status"])
         plays[result["scenario_id"]][result["repeat"]].append(result["status"] == "passed")
     return {
         "steps": [
@@ -26,14 +28,10 @@ def summarise(results: Iterable[Result], repeats: int) -> Json:
         "flaky": [
             {"scenario_id": scenario, "step_id": step}
             for (scenario, step), seen in steps.items()
-            if is_flaky(seen)
+            if "passed" in seen and "failed" in seen
         ],
         "pass_k": _pass_k([_whole_plays(list(each.values())) for each in plays.values()], repeats),
     }
-
-
-def is_flaky(statuses: list[str]) -> bool:
-    return "passed" in statuses and "failed" in statuses
 
 
 def _whole_plays(plays: list[list[bool]]) -> list[bool]:

@@ -1,0 +1,5 @@
+from django.urls import path
+
+from evaluations.comparisons.api import ComparisonApi
+
+api = [path("evaluations/<id>/compare", ComparisonApi.as_view({"get": "compare"}), name="runs-compare")]
