@@ -17,7 +17,10 @@ from tenants.subjects.rules import Subject, rules_allow
 
 @dataclass(frozen=True)
 class Actor:
-    """`role` limits operators only. `token` marks a subject token, which acts through its key."""
+    """`role` limits operators only. `token` marks a subject token, which acts through its key.
+
+    `applying` is set while a proposal is applied, which writes drafts whoever asks for it.
+    """
 
     organisation: Organisation
     key: Key | None = None
@@ -25,12 +28,17 @@ class Actor:
     role: Role = Role.ADMINISTRATOR
     subject: Subject | None = None
     token: bool = False
+    applying: bool = False
 
     @property
     def label(self) -> str:
         if self.key:
             return str(self.key.id)
         return f"operator:{self.user.pk}" if self.user else "auto"
+
+    @property
+    def sees_drafts(self) -> bool:
+        return self.key is None or self.applying
 
     @property
     def key_id(self) -> str | None:
@@ -71,7 +79,7 @@ class Actor:
     def need_management(self) -> None:
         """The guard on every management write."""
         self.need("management", role=Role.ADMINISTRATOR)
-        if self.key and any(above.key_management_reserved for above in self.organisation.lineage[1:]):
+        if self.key and any(above.key_management_reserved for above in self.key.organisation.lineage[1:]):
             raise Forbidden("The organisation above this one has reserved key management.")
 
     def allows(self, kind: str, name: str) -> bool:
