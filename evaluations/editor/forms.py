@@ -6,11 +6,13 @@ An input's name is the dotted path of its place here, as in `steps.0.checks.1.ex
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, TypeVar
 
+from django.core import signing
 from django.utils.text import normalize_newlines
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
 from evaluations.checks import KINDS
-from evaluations.editor.fields import fields_of, typed
+from evaluations.checks.fields import fields_of
+from evaluations.editor.values import typed
 from evaluations.suites.scenarios import ScenarioId, Simulation, StepId
 from tenants.errors import Malformed
 from tenants.ids import new_id
@@ -137,6 +139,18 @@ class ScenarioForm(Form):
             return cls.model_validate(_nested(inputs))
         except (ValidationError, TypeError, AttributeError):
             raise Malformed("This is not the scenario editor's form.") from None
+
+
+def base_written(scenario: Json | None) -> str:
+    """The scenario that the form started from. Signed, it need not be validated when it comes back."""
+    return signing.dumps(scenario, salt=__name__, compress=True)
+
+
+def base_read(text: str) -> Json | None:
+    try:
+        return signing.loads(text, salt=__name__)
+    except signing.BadSignature:
+        raise Malformed("This is not the scenario editor's form.") from None
 
 
 def _with_checks(part: Json) -> Json:

@@ -5,8 +5,9 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from evaluations.editor.fields import fields_of, untyped
+from evaluations.checks.fields import fields_of
 from evaluations.editor.forms import CheckForm, MockForm, PairForm, ScenarioForm, SimulationForm
+from evaluations.editor.values import untyped
 from evaluations.suites.scenarios import Scenario
 from tenants.errors import Invalid
 from tenants.schemas import Json

@@ -1,6 +1,7 @@
 import django.db.models.deletion
 import django.utils.timezone
 import tenants.columns
+from django.conf import settings
 from django.db import migrations, models
 
 
@@ -11,6 +12,7 @@ class Migration(migrations.Migration):
     dependencies = [
         ('runtime', '0001_initial'),
         ('tenants', '0001_initial'),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
@@ -125,6 +127,21 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='evaluations.suiteversion'),
         ),
         migrations.CreateModel(
+            name='WorkingCopy',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('scenario_id', tenants.columns.Id()),
+                ('title', tenants.columns.Text()),
+                ('form', tenants.columns.Document()),
+                ('base', tenants.columns.Document(null=True)),
+                ('operator', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('suite', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='working_copies', to='evaluations.suite')),
+            ],
+            options={
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
             name='RealCall',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -184,5 +201,9 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='suite',
             index=models.Index(fields=['organisation', '-id'], name='suite_newest'),
+        ),
+        migrations.AddConstraint(
+            model_name='workingcopy',
+            constraint=models.UniqueConstraint(fields=('suite', 'operator', 'scenario_id'), name='working_copy_once'),
         ),
     ]

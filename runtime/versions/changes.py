@@ -48,6 +48,7 @@ LABELS = {
 }
 # Below these fields the keys are the user's own, and an empty value is a value.
 VERBATIM = {"variables", "tool_variables", "tool_mocks", "endpoint"}
+OPTIONAL = {"arguments", "result", "error"}  # Of a tool mock.
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,10 @@ class Change:
         return "added" if _empty(self.before) else "removed" if _empty(self.after) else "edited"
 
     @property
+    def item_id(self) -> str | None:
+        return self.after.get("id") if isinstance(self.after, dict) else None
+
+    @property
     def lines(self) -> list[Line]:
         before, after = (
             [] if _empty(v) else list(self._outline(v, self.verbatim)) for v in (self.before, self.after)
@@ -76,7 +81,7 @@ class Change:
             yield from line.split("\n")
         elif isinstance(value, dict) and value:
             for key, item in value.items():
-                if verbatim or not (_empty(item) or key == "id"):
+                if _worth_a_line(key, item, verbatim):
                     label = key if verbatim else LABELS.get(key, key)
                     yield from _labelled(label, item, list(self._outline(item, verbatim or key in VERBATIM)))
         elif isinstance(value, list) and value:
@@ -131,3 +136,9 @@ def _labelled(label: Any, value: Any, lines: list[str]) -> list[str]:
 
 def _empty(value: Any) -> bool:
     return value is None or value is False or value in ("", [], {})
+
+
+def _worth_a_line(key: str, value: Any, verbatim: bool) -> bool:
+    if verbatim:
+        return value is not None or key not in OPTIONAL
+    return key != "id" and not _empty(value)

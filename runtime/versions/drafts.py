@@ -2,9 +2,17 @@
 
 from django.db import transaction
 
-from runtime.versions.merge import Merged, Side, merge
-from runtime.versions.models import Version, Versioned
-from runtime.versions.services import Edit, draft_store, locked, make_current, next_number
+from runtime.versions.merge import Merged, Side, merge, same
+from runtime.versions.models import DRAFT, Version, Versioned
+from runtime.versions.services import (
+    Edit,
+    draft_store,
+    locked,
+    make_current,
+    next_number,
+    own_draft,
+    version_write,
+)
 from tenants.actors import Actor
 from tenants.audit.services import audit
 from tenants.errors import Conflict
@@ -24,7 +32,22 @@ def draft_edit(actor: Actor, row: Versioned, number: int, edit: Edit) -> Version
     """`edit` gets the draft as it is now, under the lock, so it can merge with another editor's work."""
     row = locked(actor, row, Role.EDITOR)
     draft = _draft(actor, row, number)
-    return draft_store(actor, draft, row.prepare(actor, edit(draft.content), draft.content))
+    content = row.prepare(actor, edit(draft.content), draft.content)
+    return draft if same(content, draft.content) else draft_store(actor, draft, content)
+
+
+def version_edited(actor: Actor, row: Versioned, number: int | None) -> Version:
+    """What an editor starts from: that draft while it is one, else their own, else what the object shows."""
+    named = row.versions.filter(status=DRAFT, number=number).first() if number else None
+    return named or own_draft(actor, row) or row.shown
+
+
+@transaction.atomic
+def draft_write(actor: Actor, row: Versioned, number: int | None, edit: Edit) -> Version:
+    """Edit `version_edited`, so that work goes on when its draft was published or discarded meanwhile."""
+    row = locked(actor, row, Role.EDITOR)
+    start = version_edited(actor, row, number)
+    return draft_edit(actor, row, start.number, edit) if start.is_draft else version_write(actor, row, edit)
 
 
 def draft_merged(row: Versioned, draft: Version, prefer: Side | None = None) -> Merged:

@@ -67,6 +67,8 @@ class VersionPages:
         found = changes(
             {} if whole else context["before"], version.content if whole else context["after"], describe
         )
+        if item := request.GET.get("item"):
+            found = [change for change in found if change.item_id == item]
         page = Paginator(found, PAGE).get_page(request.GET.get("page"))
         context |= {"version": version, "page": page, "whole": whole}
         return render(request, self.template, self._context(actor, row) | context)

@@ -1,4 +1,4 @@
-"""The inputs for a kind of check, read from its class, and how typed text becomes a value."""
+"""How a kind of check shows in a page, read from its class."""
 
 import json
 from functools import cache
@@ -43,54 +43,18 @@ def _field(name: str, rule: Json) -> CheckField:
     )
 
 
-def typed(widget: str, value: Any) -> str:
-    """The value as an input shows it."""
-    if widget == "flag":
-        return "on" if value else ""
-    if widget == "lines":
-        return "\n".join(value or [])
-    if widget in ("number", "boolean", "json"):
-        return "" if value is None else json.dumps(value, ensure_ascii=False, indent=2)
-    return value or ""
-
-
-def untyped(widget: str, text: str) -> Any:
-    """The value of an input. Raises ValueError with what to write instead."""
-    if widget == "flag":
-        return bool(text)
-    if widget == "lines":
-        return [line.strip() for line in text.split("\n") if line.strip()]
-    if widget == "number":
-        return _literal(text, (int, float), _("Write a number, such as 3 or 1.5"))
-    if widget == "boolean":
-        return _literal(text.lower(), (bool,), _("Write true or false"))
-    return _json(text) if widget == "json" else text
-
-
-def _json(text: str) -> Any:
-    try:
-        return json.loads(text) if text.strip() else None
-    except (ValueError, RecursionError) as error:
-        raise ValueError(_("This is not JSON: %(reason)s") % {"reason": error}) from None
-
-
-def _literal(text: str, types: tuple[type, ...], advice: str) -> Any:
-    try:
-        value = _json(text)
-    except ValueError:
-        value = None
-    if type(value) not in types:
-        raise ValueError(advice)
-    return value
-
-
 def check_line(check: Json) -> str:
     """A stored check in a line of words, without the fields that have their default."""
     given = [
         field for field in fields_of(check["kind"]) if check.get(field.name, field.default) != field.default
     ]
-    values = [
-        f"{_(field.label).lower()} {json.dumps(check[field.name], ensure_ascii=False)}" for field in given
-    ]
+    values = [_field_words(field, check[field.name]) for field in given]
     line = _(KINDS[check["kind"]].label) + (f": {', '.join(values)}" if values else "")
     return line if check.get("required", True) else _("%(check)s (optional)") % {"check": line}
+
+
+def _field_words(field: CheckField, value: Any) -> str:
+    if field.widget == "flag":
+        return _(field.label).lower()
+    text = f"“{value}”" if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return text if field.name in ("expected", "pattern") else f"{_(field.label).lower()} {text}"
