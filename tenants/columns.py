@@ -31,10 +31,10 @@ class Text(TextField):
 class Id(Text):
     """Sorts bytewise in any database locale, so ULIDs sort by time and need no second index."""
 
-    def db_type(self, connection: Any) -> str:
-        return 'character varying COLLATE "C"'
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**{"db_collation": "C", **options})
 
-    def cast_db_type(self, connection: Any) -> str:
+    def db_type(self, connection: Any) -> str:
         return "character varying"
 
 

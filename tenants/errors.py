@@ -54,7 +54,7 @@ class Invalid(Refusal):
 
     def under(self, prefix: str) -> "Invalid":
         """The same errors, for input that sits at `prefix` in a larger body."""
-        first, *more = [(prefix + field, message) for field, message in self.errors]
+        first, *more = [((prefix + field).removesuffix("."), message) for field, message in self.errors]
         return Invalid(*first, *more)
 
 

@@ -17,24 +17,24 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name='Response',
             fields=[
-                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('id', tenants.columns.Id(db_collation='C', primary_key=True, serialize=False)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('origin', tenants.columns.Id()),
-                ('key_id', tenants.columns.Id(null=True)),
+                ('origin', tenants.columns.Id(db_collation='C')),
+                ('key_id', tenants.columns.Id(db_collation='C', null=True)),
                 ('subject_id', tenants.columns.Text(null=True)),
-                ('run_id', tenants.columns.Id(null=True)),
+                ('run_id', tenants.columns.Id(db_collation='C', null=True)),
                 ('hidden', models.BooleanField(default=False)),
                 ('position', models.PositiveIntegerField()),
                 ('agent_version', models.PositiveIntegerField(null=True)),
-                ('trace_id', tenants.columns.Id(null=True)),
-                ('status', tenants.columns.Id(default='completed')),
+                ('trace_id', tenants.columns.Id(db_collation='C', null=True)),
+                ('status', tenants.columns.Id(db_collation='C', default='completed')),
                 ('reason', tenants.columns.Text(null=True)),
                 ('input', tenants.columns.Text()),
                 ('output_text', tenants.columns.Text()),
                 ('tool_calls', tenants.columns.Document(null=True)),
                 ('feedback_comment', tenants.columns.Text(null=True)),
-                ('outcome', tenants.columns.Id()),
-                ('rating', tenants.columns.Id(null=True)),
+                ('outcome', tenants.columns.Id(db_collation='C')),
+                ('rating', tenants.columns.Id(db_collation='C', null=True)),
                 ('tools_called', tenants.columns.Texts(base_field=tenants.columns.Text(), default=list, size=None)),
                 ('tools_failed', tenants.columns.Texts(base_field=tenants.columns.Text(), default=list, size=None)),
                 ('tools_unknown', tenants.columns.Texts(base_field=tenants.columns.Text(), default=list, size=None)),
@@ -56,7 +56,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name='Agent',
             fields=[
-                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('id', tenants.columns.Id(db_collation='C', primary_key=True, serialize=False)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('name', tenants.columns.Text()),
                 ('version', models.PositiveIntegerField(null=True)),
@@ -75,11 +75,11 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('number', models.PositiveIntegerField()),
-                ('status', tenants.columns.Id(default='draft')),
+                ('status', tenants.columns.Id(db_collation='C', default='draft')),
                 ('content', tenants.columns.Document()),
                 ('base', models.PositiveIntegerField(null=True)),
-                ('created_by', tenants.columns.Id()),
-                ('proposal_id', tenants.columns.Id(null=True)),
+                ('created_by', tenants.columns.Id(db_collation='C')),
+                ('proposal_id', tenants.columns.Id(db_collation='C', null=True)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('updated_at', models.DateTimeField(auto_now=True)),
                 ('published_at', models.DateTimeField(null=True)),
@@ -98,10 +98,10 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name='ChatModel',
             fields=[
-                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('id', tenants.columns.Id(db_collation='C', primary_key=True, serialize=False)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('name', tenants.columns.Text()),
-                ('provider', tenants.columns.Id()),
+                ('provider', tenants.columns.Id(db_collation='C')),
                 ('base_url', tenants.columns.Text(null=True)),
                 ('sealed_key', tenants.columns.Text(null=True)),
                 ('upstream_model', tenants.columns.Text(null=True)),
@@ -122,7 +122,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name='Connector',
             fields=[
-                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('id', tenants.columns.Id(db_collation='C', primary_key=True, serialize=False)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('sealed_headers', tenants.columns.Text(null=True)),
                 ('name', tenants.columns.Text()),
@@ -139,7 +139,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name='Credential',
             fields=[
-                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('id', tenants.columns.Id(db_collation='C', primary_key=True, serialize=False)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('sealed', tenants.columns.Text()),
                 ('organisation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation')),
@@ -152,7 +152,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name='MemoryStore',
             fields=[
-                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('id', tenants.columns.Id(db_collation='C', primary_key=True, serialize=False)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('name', tenants.columns.Text()),
                 ('organisation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation')),
@@ -165,12 +165,12 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name='Memory',
             fields=[
-                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('id', tenants.columns.Id(db_collation='C', primary_key=True, serialize=False)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('kind', tenants.columns.Id()),
+                ('kind', tenants.columns.Id(db_collation='C')),
                 ('text', tenants.columns.Text()),
                 ('subject_id', tenants.columns.Text(null=True)),
-                ('agent_id', tenants.columns.Id(null=True)),
+                ('agent_id', tenants.columns.Id(db_collation='C', null=True)),
                 ('organisation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation')),
                 ('store', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='records', to='runtime.memorystore')),
             ],
@@ -183,7 +183,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name='Prompt',
             fields=[
-                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('id', tenants.columns.Id(db_collation='C', primary_key=True, serialize=False)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('name', tenants.columns.Text()),
                 ('version', models.PositiveIntegerField(null=True)),
@@ -202,11 +202,11 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('number', models.PositiveIntegerField()),
-                ('status', tenants.columns.Id(default='draft')),
+                ('status', tenants.columns.Id(db_collation='C', default='draft')),
                 ('content', tenants.columns.Document()),
                 ('base', models.PositiveIntegerField(null=True)),
-                ('created_by', tenants.columns.Id()),
-                ('proposal_id', tenants.columns.Id(null=True)),
+                ('created_by', tenants.columns.Id(db_collation='C')),
+                ('proposal_id', tenants.columns.Id(db_collation='C', null=True)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('updated_at', models.DateTimeField(auto_now=True)),
                 ('published_at', models.DateTimeField(null=True)),
@@ -247,7 +247,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name='Skill',
             fields=[
-                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('id', tenants.columns.Id(db_collation='C', primary_key=True, serialize=False)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('name', tenants.columns.Text()),
                 ('version', models.PositiveIntegerField(null=True)),
@@ -266,11 +266,11 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('number', models.PositiveIntegerField()),
-                ('status', tenants.columns.Id(default='draft')),
+                ('status', tenants.columns.Id(db_collation='C', default='draft')),
                 ('content', tenants.columns.Document()),
                 ('base', models.PositiveIntegerField(null=True)),
-                ('created_by', tenants.columns.Id()),
-                ('proposal_id', tenants.columns.Id(null=True)),
+                ('created_by', tenants.columns.Id(db_collation='C')),
+                ('proposal_id', tenants.columns.Id(db_collation='C', null=True)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('updated_at', models.DateTimeField(auto_now=True)),
                 ('published_at', models.DateTimeField(null=True)),
@@ -289,19 +289,19 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name='Thread',
             fields=[
-                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('id', tenants.columns.Id(db_collation='C', primary_key=True, serialize=False)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('origin', tenants.columns.Id()),
-                ('key_id', tenants.columns.Id(null=True)),
+                ('origin', tenants.columns.Id(db_collation='C')),
+                ('key_id', tenants.columns.Id(db_collation='C', null=True)),
                 ('subject_id', tenants.columns.Text(null=True)),
-                ('run_id', tenants.columns.Id(null=True)),
+                ('run_id', tenants.columns.Id(db_collation='C', null=True)),
                 ('hidden', models.BooleanField(default=False)),
                 ('external_id', tenants.columns.Text(null=True)),
                 ('metadata', tenants.columns.Document(default=dict)),
                 ('turn_count', models.PositiveIntegerField(default=0)),
                 ('preview', tenants.columns.Text(default='')),
                 ('tools', tenants.columns.Texts(base_field=tenants.columns.Text(), default=list, size=None)),
-                ('outcome', tenants.columns.Id(default='ok')),
+                ('outcome', tenants.columns.Id(db_collation='C', default='ok')),
                 ('updated_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('agent', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='runtime.agent')),
                 ('organisation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation')),
@@ -319,7 +319,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name='Tool',
             fields=[
-                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('id', tenants.columns.Id(db_collation='C', primary_key=True, serialize=False)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('sealed_headers', tenants.columns.Text(null=True)),
                 ('name', tenants.columns.Text()),

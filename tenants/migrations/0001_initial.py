@@ -48,9 +48,9 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name='Replay',
             fields=[
-                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
-                ('request_hash', tenants.columns.Id()),
-                ('organisation_id', tenants.columns.Id()),
+                ('id', tenants.columns.Id(db_collation='C', primary_key=True, serialize=False)),
+                ('request_hash', tenants.columns.Id(db_collation='C')),
+                ('organisation_id', tenants.columns.Id(db_collation='C')),
                 ('subject_id', tenants.columns.Text(null=True)),
                 ('answer', tenants.columns.Document()),
                 ('created_at', models.DateTimeField(auto_now_add=True, db_index=True)),
@@ -62,7 +62,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name='Reservation',
             fields=[
-                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('id', tenants.columns.Id(db_collation='C', primary_key=True, serialize=False)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('scope_ids', tenants.columns.Texts(base_field=tenants.columns.Text(), default=list, size=None)),
                 ('amount_eur', tenants.columns.Euros(decimal_places=12, max_digits=24)),
@@ -76,7 +76,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name='Organisation',
             fields=[
-                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('id', tenants.columns.Id(db_collation='C', primary_key=True, serialize=False)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('name', tenants.columns.Text()),
                 ('capabilities', tenants.columns.Texts(base_field=tenants.columns.Text(), default=list, size=None)),
@@ -97,11 +97,11 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name='Event',
             fields=[
-                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('id', tenants.columns.Id(db_collation='C', primary_key=True, serialize=False)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('position', models.BigIntegerField()),
-                ('type', tenants.columns.Id()),
-                ('target_id', tenants.columns.Id()),
+                ('type', tenants.columns.Id(db_collation='C')),
+                ('target_id', tenants.columns.Id(db_collation='C')),
                 ('data', tenants.columns.Document()),
                 ('organisation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation')),
             ],
@@ -113,11 +113,11 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name='AuditEntry',
             fields=[
-                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('id', tenants.columns.Id(db_collation='C', primary_key=True, serialize=False)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('actor', tenants.columns.Id()),
-                ('action', tenants.columns.Id()),
-                ('target_id', tenants.columns.Id()),
+                ('actor', tenants.columns.Id(db_collation='C')),
+                ('action', tenants.columns.Id(db_collation='C')),
+                ('target_id', tenants.columns.Id(db_collation='C')),
                 ('details', tenants.columns.Document(default=dict)),
                 ('organisation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation')),
             ],
@@ -130,7 +130,7 @@ class Migration(migrations.Migration):
             name='Spend',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('scope_id', tenants.columns.Id()),
+                ('scope_id', tenants.columns.Id(db_collation='C')),
                 ('day', models.DateField()),
                 ('cost_eur', tenants.columns.Euros(decimal_places=12, max_digits=24)),
                 ('held_eur', tenants.columns.Euros(decimal_places=12, max_digits=24)),
@@ -145,11 +145,11 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name='UsageLine',
             fields=[
-                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('id', tenants.columns.Id(db_collation='C', primary_key=True, serialize=False)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('kind', tenants.columns.Id(default='model_tokens')),
-                ('key_id', tenants.columns.Id(null=True)),
-                ('job_id', tenants.columns.Id(null=True)),
+                ('kind', tenants.columns.Id(db_collation='C', default='model_tokens')),
+                ('key_id', tenants.columns.Id(db_collation='C', null=True)),
+                ('job_id', tenants.columns.Id(db_collation='C', null=True)),
                 ('model', tenants.columns.Text(null=True)),
                 ('input_tokens', models.BigIntegerField(null=True)),
                 ('cached_input_tokens', models.BigIntegerField(null=True)),
@@ -165,11 +165,11 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name='Webhook',
             fields=[
-                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('id', tenants.columns.Id(db_collation='C', primary_key=True, serialize=False)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('url', tenants.columns.Text()),
                 ('events', tenants.columns.Texts(base_field=tenants.columns.Text(), default=list, size=None)),
-                ('key_id', tenants.columns.Id(null=True)),
+                ('key_id', tenants.columns.Id(db_collation='C', null=True)),
                 ('sealed_secret', tenants.columns.Text()),
                 ('sealed_old_secret', tenants.columns.Text(null=True)),
                 ('old_secret_until', models.DateTimeField(null=True)),
@@ -186,12 +186,12 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name='Delivery',
             fields=[
-                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('id', tenants.columns.Id(db_collation='C', primary_key=True, serialize=False)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('lease_holder', tenants.columns.Id(null=True)),
+                ('lease_holder', tenants.columns.Id(db_collation='C', null=True)),
                 ('lease_until', models.DateTimeField(null=True)),
-                ('type', tenants.columns.Id()),
-                ('status', tenants.columns.Id(default='pending')),
+                ('type', tenants.columns.Id(db_collation='C')),
+                ('status', tenants.columns.Id(db_collation='C', default='pending')),
                 ('attempts', models.PositiveIntegerField(default=0)),
                 ('next_attempt_at', models.DateTimeField(default=django.utils.timezone.now, null=True)),
                 ('last_attempt_at', models.DateTimeField(null=True)),
@@ -210,7 +210,7 @@ class Migration(migrations.Migration):
             name='AccessLink',
             fields=[
                 ('operator', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to=settings.AUTH_USER_MODEL)),
-                ('secret_hash', tenants.columns.Id(unique=True)),
+                ('secret_hash', tenants.columns.Id(db_collation='C', unique=True)),
                 ('expires_at', models.DateTimeField()),
                 ('issuer', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
             ],
@@ -221,10 +221,10 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name='Key',
             fields=[
-                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('id', tenants.columns.Id(db_collation='C', primary_key=True, serialize=False)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('name', tenants.columns.Text()),
-                ('secret_hash', tenants.columns.Id(unique=True)),
+                ('secret_hash', tenants.columns.Id(db_collation='C', unique=True)),
                 ('capabilities', tenants.columns.Texts(base_field=tenants.columns.Text(), default=list, size=None)),
                 ('policy', tenants.columns.Document(default=dict)),
                 ('monthly_cost_cap_eur', tenants.columns.Euros(decimal_places=12, max_digits=24, null=True)),
@@ -242,11 +242,11 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name='Invitation',
             fields=[
-                ('id', tenants.columns.Id(primary_key=True, serialize=False)),
+                ('id', tenants.columns.Id(db_collation='C', primary_key=True, serialize=False)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('email', models.EmailField(max_length=254)),
                 ('role', models.PositiveSmallIntegerField()),
-                ('secret_hash', tenants.columns.Id(unique=True)),
+                ('secret_hash', tenants.columns.Id(db_collation='C', unique=True)),
                 ('expires_at', models.DateTimeField()),
                 ('issuer', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
                 ('organisation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation')),

@@ -1,0 +1,138 @@
+"""The one way from stored text to the analysis model.
+
+A question's data is any JSON, with the classes below among its values. Every plain string in it is
+pseudonymised. Only `Authored` passes as it is, and that can only be made from a stored version or tool.
+"""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+from improvements.pseudonymisation import Pseudonymiser
+from runtime.agents.blueprints import definition_of
+from runtime.agents.models import Agent
+from runtime.llm.types import Message
+from runtime.memory.models import Memory
+from runtime.tools.models import Tool
+from runtime.turns.engine import messages_of, stored_turns
+from runtime.turns.models import Response, Thread
+from runtime.versions.models import Versioned
+from tenants.schemas import Json
+
+MAX_TEXT = 1500
+MAX_MESSAGES = 40
+
+
+def transcript(messages: list[Message]) -> list[Json]:
+    """How a conversation is shown unless a detector says otherwise: its opening and its end, in brief."""
+    half = MAX_MESSAGES // 2
+    left_out = [{"role": "note", "content": f"{len(messages) - MAX_MESSAGES} messages left out"}]
+    shown = messages if len(messages) <= MAX_MESSAGES else [*messages[:half], *left_out, *messages[-half:]]
+    return [_brief(message) for message in shown]
+
+
+def _brief(message: Message) -> Json:
+    calls = [
+        f"{c['function']['name']}({c['function'].get('arguments', '')})"
+        for c in message.get("tool_calls") or []
+    ]
+    parts = {"text": message.get("content"), "calls": calls}
+    return {"role": message["role"]} | {name: part for name, part in parts.items() if part}
+
+
+@dataclass
+class Excerpt:
+    """A conversation. All of it is pseudonymised first, and `view` then picks what is shown.
+
+    So a name that only a later tool result reveals is gone from the first message too.
+    """
+
+    thread: Thread
+    turns: list[Response]
+    messages: list[Message]
+    view: Callable[[list[Message]], Any] = transcript
+
+
+def excerpts(thread_ids: Collection[str]) -> dict[str, Excerpt]:
+    threads = Thread.objects.in_bulk(thread_ids)
+    return {
+        thread_id: Excerpt(
+            threads[thread_id],
+            [turn for turn, _ in stored],
+            [m for each in stored for m in messages_of(*each)],
+        )
+        for thread_id, stored in stored_turns([each for each in thread_ids if each in threads]).items()
+    }
+
+
+@dataclass(frozen=True)
+class Authored:
+    """What the organisation wrote itself: a rewrite needs it word for word. `fields` picks among it."""
+
+    source: Versioned | Tool
+    fields: tuple[str, ...] = ()
+
+    def document(self) -> Json:
+        source = self.source
+        if isinstance(source, Tool):
+            whole = {"description": source.description, "parameters": source.parameters}
+        else:
+            whole = _agent(source) if isinstance(source, Agent) else source.content
+        wanted = {name: value for name, value in whole.items() if value and name in (self.fields or whole)}
+        return {"name": source.name} | wanted
+
+
+def _agent(agent: Agent) -> Json:
+    definition = definition_of(agent.content)
+    texts, prompt = definition["texts"], definition["prompt"]
+    return {name: definition[name] for name in ("purpose", "instructions", "tools")} | {
+        "prompt": prompt and texts[prompt["id"]]["template"],
+        "skills": [texts[pin["id"]]["description"] for pin in definition["skills"]],
+    }
+
+
+@dataclass
+class Gate:
+    """Passes the data of one question, and notes whose text was in it."""
+
+    pseudonymiser: Pseudonymiser
+    subject_ids: set[str] = field(default_factory=set)
+
+    def cleared(self, value: Any) -> Any:
+        match value:
+            case Authored():
+                return value.document()
+            case Excerpt(thread=thread):
+                known = self._known(thread.subject_id) + ([thread.external_id] if thread.external_id else [])
+                return _shortened(value.view(self.pseudonymiser.conversation(value.messages, known)))
+            case Memory():
+                return _shortened(self.pseudonymiser.text(value.text, self._known(value.subject_id)))
+            case str():
+                return _shortened(self.pseudonymiser.text(value))
+            case dict():
+                return {self._key(key): self.cleared(item) for key, item in value.items()}
+            case list() | tuple():
+                return [self.cleared(item) for item in value]
+            case None | bool() | int() | float():
+                return value
+        raise TypeError(f"The gate does not know {type(value).__name__}")
+
+    def _key(self, key: str) -> str:
+        """Keys are a detector's own words. Data belongs in values, where it is pseudonymised."""
+        if not (key.isidentifier() and key.islower()):
+            raise TypeError("The gate takes only plain lower-case keys")
+        return key
+
+    def _known(self, subject_id: str | None) -> list[str]:
+        known = [subject_id] if subject_id else []
+        self.subject_ids.update(known)
+        return known
+
+
+def _shortened(value: Any) -> Any:
+    """After pseudonymising, since half an address would not be recognised."""
+    if isinstance(value, dict):
+        return {key: _shortened(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_shortened(item) for item in value]
+    return f"{value[:MAX_TEXT]}…" if isinstance(value, str) and len(value) > MAX_TEXT else value

@@ -1,0 +1,4 @@
+from improvements.analyses.api import AnalysisApi
+from tenants.api.views import routes
+
+api = routes("improvements/analyses", AnalysisApi, "analyses")

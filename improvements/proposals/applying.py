@@ -1,0 +1,152 @@
+"""Applying a proposal: its refusals in their order, and what became of what it wrote."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from django.db import transaction
+from django.utils import timezone
+
+from evaluations.suites.models import Suite
+from improvements.access import need_improvements
+from improvements.proposals.changes import KINDS, Change, ConnectorRequest, Revision, Written, skills_named
+from improvements.proposals.models import Proposal
+from improvements.pseudonymisation import placeholders
+from runtime.agents.models import Agent
+from runtime.memory.models import Memory
+from runtime.prompts.models import Prompt
+from runtime.skills.models import Skill
+from runtime.versions.drafts import draft_publish
+from runtime.versions.models import Version, Versioned
+from tenants.actors import Actor
+from tenants.audit.services import audit
+from tenants.errors import Conflict, Invalid, NotApplicable
+from tenants.operators.roles import Role
+from tenants.schemas import Json
+
+TARGETS: dict[str, type[Versioned]] = {"agent": Agent, "prompt": Prompt, "skill": Skill, "evaluation": Suite}
+
+
+class TargetChanged(Conflict):
+    pass
+
+
+@transaction.atomic
+def proposal_apply(
+    actor: Actor, proposal_id: str, change: Json | None = None, *, publish: bool = False
+) -> Proposal:
+    """Writes once, or refuses and writes nothing. `change` takes the place of the proposal's own."""
+    need_improvements(actor, Role.REVIEWER)
+    proposal = Proposal.find(actor, proposal_id, lock=True)
+    if not proposal.is_live:
+        raise Conflict(f"A proposal cannot move from {proposal.status} to applied.")
+    change = _applicable(actor, proposal, proposal.suggested if change is None else change)
+    writer = _writer(actor, proposal)
+    _need_target_unchanged(proposal, change)
+    written = change_read(proposal, change).write(writer, proposal)
+    if publish:
+        written = [_published(writer, each) for each in written]
+    decided = {"decided_by": actor.label, "decided_at": timezone.now(), "auto_apply_refused": None}
+    applied = {"applied_ref": _reference(written), "suggested": change, "has_placeholders": False}
+    proposal.change(status="applied", **applied, **decided)
+    audit(actor, "improvements.proposal.applied", proposal.id, auto=actor.label == "auto")
+    return proposal
+
+
+def proposal_vet(actor: Actor, proposal: Proposal) -> None:
+    """Raises what applying would, without writing. What a person can still mend does not count."""
+    writer = _writer(actor, proposal)
+    if proposal.agent:
+        writer.need_allowed("agents", proposal.agent.name)
+    if (target := TARGETS.get(proposal.target_kind)) and target.in_policy:
+        writer.need_allowed(target.capability, proposal.target_name)
+    try:
+        _applicable(actor, proposal, proposal.suggested)
+    except NotApplicable:
+        return
+    with transaction.atomic():
+        KINDS[proposal.kind].parse(proposal.suggested).write(writer, proposal)
+        transaction.set_rollback(True)
+
+
+def change_read(proposal: Proposal, change: Json) -> Change:
+    try:
+        parsed = KINDS[proposal.kind].parse(change)
+    except Invalid as error:
+        raise error.under("change.") from None
+    if left := placeholders(change):
+        raise Invalid("change", f"Replace the placeholders first: {', '.join(left[:10])}.")
+    return parsed
+
+
+def target_of(proposal: Proposal) -> Versioned | None:
+    kind = TARGETS.get(proposal.target_kind)
+    return kind._default_manager.filter(pk=proposal.target_id, deleted_at=None).first() if kind else None
+
+
+def target_moved_on(proposal: Proposal) -> bool:
+    target = target_of(proposal)
+    return target is not None and target.version != proposal.target_version
+
+
+def versions_written(proposal: Proposal) -> list[Version]:
+    """The versions that applying wrote, as they are now: a discarded draft is not among them."""
+    kind = TARGETS.get((proposal.applied_ref or {}).get("kind", ""))
+    if kind is None:
+        return []
+    return list(kind.versions.rel.related_model.objects.filter(proposal_id=proposal.id).defer("content"))
+
+
+def draft_waits(proposal: Proposal) -> bool:
+    return any(version.is_draft for version in versions_written(proposal))
+
+
+def in_effect_since(proposal: Proposal) -> datetime | None:
+    """When an applied proposal's change took effect; None while it has not."""
+    if not (proposal.applied_ref or {}).get("draft"):
+        return proposal.decided_at
+    return max((v.published_at for v in versions_written(proposal) if v.published_at), default=None)
+
+
+def _applicable(actor: Actor, proposal: Proposal, change: Json | None) -> Json:
+    if proposal.kind == ConnectorRequest.kind:
+        raise NotApplicable("A connector has to be built by someone, who then marks the proposal applied.")
+    if change is None:
+        raise NotApplicable("The proposal has figures only, and no change to apply.")
+    needed = change.get("add_skills")
+    for name in needed if isinstance(needed, list) else []:
+        if isinstance(name, str) and not skills_named(actor, [name]):
+            raise NotApplicable(f"The skill {name} has not been created yet; apply its proposal first.")
+    return change
+
+
+def _writer(actor: Actor, proposal: Proposal) -> Actor:
+    """The caller, with leave to write this one draft even if they are only a reviewer."""
+    kind = KINDS[proposal.kind]
+    role = Role.ADMINISTRATOR if kind.takes_effect else Role.REVIEWER
+    actor.need(*kind.capabilities, role=role, on=target_of(proposal))
+    return replace(actor, applying=True, role=max(actor.role, Role.EDITOR))
+
+
+def _need_target_unchanged(proposal: Proposal, change: Json) -> None:
+    kind = KINDS[proposal.kind]
+    replaces = issubclass(kind, Revision) and any(change.get(name) is not None for name in kind.replacing)
+    if replaces and target_moved_on(proposal):
+        raise TargetChanged(
+            f"{proposal.target_name} has a newer version than the one this change was made for."
+        )
+
+
+def _published(actor: Actor, written: Written) -> Written:
+    if isinstance(written, Version) and written.is_draft:
+        return draft_publish(actor, written.parent, written.number)
+    return written
+
+
+def _reference(written: list[Written]) -> Json:
+    first = written[0]
+    if isinstance(first, Memory):
+        return {"kind": "memory", "id": first.id, "draft": False}
+    kind = next(name for name, model in TARGETS.items() if isinstance(first.parent, model))
+    reference = {"kind": kind, "id": first.parent_id, "version": first.number, "draft": first.is_draft}
+    others = [each.parent_id for each in written[1:] if isinstance(each, Version)]
+    return reference | {"other_ids": others} if others else reference

@@ -1,0 +1,40 @@
+"""Reading proposals, and deciding on them."""
+
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from improvements.access import need_improvements
+from improvements.proposals.models import Proposal
+from improvements.proposals.schemas import Decision, ProposalFilter
+from tenants.actors import Actor
+from tenants.audit.services import audit
+from tenants.errors import Conflict
+from tenants.operators.roles import Role
+
+MOVES = {
+    "open": ("accepted", "dismissed", "applied"),
+    "accepted": ("open", "dismissed", "applied"),
+    "dismissed": ("open",),
+    "resolved": ("open",),
+    "applied": (),
+}
+
+
+def proposal_list(actor: Actor, query: ProposalFilter) -> QuerySet[Proposal]:
+    need_improvements(actor)
+    return Proposal.visible_to(actor).filter(**query.filters())
+
+
+@transaction.atomic
+def proposal_decide(actor: Actor, proposal_id: str, decision: Decision) -> Proposal:
+    need_improvements(actor, Role.REVIEWER)
+    proposal = Proposal.find(actor, proposal_id, lock=True)
+    if decision.status not in MOVES[proposal.status]:
+        raise Conflict(f"A proposal cannot move from {proposal.status} to {decision.status}.")
+    try:
+        proposal.change(**decision.given(), decided_by=actor.label, decided_at=timezone.now())
+    except IntegrityError:
+        raise Conflict("A newer proposal of the same finding is open; act on that one.") from None
+    audit(actor, "improvements.proposal.updated", proposal.id, status=decision.status)
+    return proposal

@@ -1,0 +1,8 @@
+from django.urls import path
+
+from improvements.settings.api import AnalysisModelApi, SettingsApi
+
+api = [
+    path("improvements/settings", SettingsApi.as_view({"get": "retrieve", "patch": "partial_update"})),
+    path("improvements/model", AnalysisModelApi.as_view({"get": "retrieve"})),
+]
