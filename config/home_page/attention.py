@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.db.models import Count, Max, QuerySet
 from django.utils import timezone
@@ -92,7 +93,7 @@ def _expiring_keys(actor: Actor) -> Iterator[Concern]:
 
 
 def _drafts(actor: Actor) -> Iterator[Concern]:
-    kinds = {Suite: _("Suite"), Agent: _("Agent"), Prompt: _("Prompt"), Skill: _("Skill")}
+    kinds: dict[Any, str] = {Suite: _("Suite"), Agent: _("Agent"), Prompt: _("Prompt"), Skill: _("Skill")}
     for kind, name in kinds.items():
         drafted = kind.visible_to(actor).filter(versions__status=DRAFT)
         rows = drafted.annotate(drafts=Count("versions"), edited=Max("versions__updated_at")).order_by("-edited")

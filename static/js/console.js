@@ -52,7 +52,11 @@
     event.preventDefault();
     if (await confirmed(event.detail.question, event.detail.elt)) event.detail.issueRequest(true);
   });
-  on("htmx:afterSwap", "dialog", (dialog) => dialog.open || dialog.showModal());
+  on("htmx:beforeSwap", "dialog", (dialog, { detail }) => {
+    // A poll from inside must not reopen a dialog that was closed.
+    if (!detail.shouldSwap || dialog.contains(detail.requestConfig.elt)) return;
+    setTimeout(() => dialog.open || dialog.showModal());
+  });
   document.addEventListener("htmx:load", (event) => prepare(event.target));
 
   // Dialogs and menus
@@ -134,17 +138,18 @@
   const thisYear = new Intl.DateTimeFormat(locale, clock);
   const otherYear = new Intl.DateTimeFormat(locale, { ...clock, year: "numeric" });
 
-  function prepare(within) {
-    for (const time of all("time[data-local]", within)) {
+  function prepare(fresh) {
+    const found = (selector) => [...(fresh.matches(selector) ? [fresh] : []), ...all(selector, fresh)];
+    for (const time of found("time[data-local]")) {
       const moment = new Date(time.dateTime);
       time.textContent = (moment.getFullYear() === new Date().getFullYear() ? thisYear : otherYear).format(moment);
     }
     // What scrolls must be reachable without a mouse.
-    for (const box of all(".table-wrap, .scroll", within)) {
+    for (const box of found(".table-wrap, .scroll")) {
       if (box.scrollWidth > box.clientWidth || box.scrollHeight > box.clientHeight) box.tabIndex = 0;
     }
-    for (const dialog of all("dialog[data-show]:not([open])", within)) dialog.showModal();
-    within.querySelector("[aria-invalid=true]")?.focus();
+    for (const dialog of found("dialog[data-show]:not([open])")) dialog.showModal();
+    if (document.activeElement === document.body) found("[aria-invalid=true]")[0]?.focus();
   }
 
   on("mouseover", ".truncate:not([title])", (element) => {

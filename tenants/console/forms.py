@@ -30,8 +30,8 @@ class ServiceForm(forms.Form):
 
     @classmethod
     def of(cls, request: HttpRequest, initial: Json | None = None, **options: Any) -> Self:
-        sent = (request.POST, request.FILES) if request.method == "POST" else (None, None)
-        return cls(*sent, initial=dict(_flattened(initial or {})), **options)
+        data, files = (request.POST, request.FILES) if request.method == "POST" else (None, None)
+        return cls(data, files, initial=dict(_flattened(initial or {})), **options)
 
     def submit(self, service: Callable[[Json], Any]) -> bool:
         """Call the service with what was sent. A refusal lands in the form, so nothing typed is lost."""

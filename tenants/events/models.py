@@ -41,9 +41,9 @@ def _sees_target(actor: "Actor", kind: Kind) -> models.Q:
     for model in apps.get_models():
         if issubclass(model, Owned) and model.prefix == kind.prefix:
             target = models.Q(pk=models.OuterRef("target_id"))
-            seen |= models.Exists(model.visible_to(actor).filter(target))
-            if all(globs in (None, False, True) for policy in actor.policies for globs in policy.values()):
-                seen |= ~models.Exists(model._default_manager.filter(target))
+            seen |= models.Q(models.Exists(model.visible_to(actor).filter(target)))
+            if not any(isinstance(globs, list) for policy in actor.policies for globs in policy.values()):
+                seen |= ~models.Q(models.Exists(model._default_manager.filter(target)))
     return seen
 
 

@@ -26,7 +26,7 @@ BACKEND = "allauth.account.auth_backends.AuthenticationBackend"
 
 @login_required
 def start(request: HttpRequest) -> HttpResponse:
-    ids = [organisation.id for organisation in sorted(organisations_of(_user(request)), key=lambda each: bool(each.parent_id))]
+    ids = [organisation.id for organisation in organisations_of(_user(request))]
     last = request.COOKIES.get("organisation")
     return redirect("home", last if last in ids else ids[0]) if ids else redirect("account")
 

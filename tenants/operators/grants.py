@@ -1,7 +1,7 @@
 """Editing or publishing one object. A model takes part by declaring those two permissions."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from django.apps import apps
 from django.db import transaction
@@ -25,7 +25,7 @@ class Grant:
     target: Owned
 
 
-def grantable() -> list[type[Owned]]:
+def grantable() -> list[Any]:
     return [
         model
         for model in apps.get_models()
@@ -66,7 +66,7 @@ def _target(actor: Actor, target_id: str) -> Owned:
     actor.need_management()
     for model in grantable():
         if target_id.startswith(f"{model.prefix}_"):
-            return model.find(actor, target_id, field="target")
+            return cast(Owned, model.find(actor, target_id, field="target"))
     raise Invalid("target", "Only a suite or an agent can be granted.")
 
 

@@ -1,5 +1,3 @@
-from typing import ClassVar
-
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.models import PermissionsMixin
 from django.db import models
@@ -21,7 +19,7 @@ class Operator(AbstractBaseUser, PermissionsMixin):
     is_founder = models.BooleanField(default=False)
     is_guest = models.BooleanField(default=False)
 
-    objects: ClassVar[BaseUserManager["Operator"]] = BaseUserManager()
+    objects = BaseUserManager()
 
     def __str__(self) -> str:
         return str(self.name or self.email)

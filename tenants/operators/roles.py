@@ -33,6 +33,7 @@ PERMISSIONS = {
 ROLES = {name: role for role, name in PERMISSIONS.items()}
 # What a grant on one suite or agent is worth, for that object alone.
 GRANTS = {"edit": Role.EDITOR, "publish": Role.ADMINISTRATOR}
+MENU_SIZE = 50
 
 
 def memberships(**where: Any) -> models.QuerySet[UserObjectPermission]:
@@ -71,9 +72,10 @@ def organisations_joined(user: Operator) -> models.QuerySet[Organisation]:
 
 
 def organisations_of(user: Operator) -> list[Organisation]:
-    """Those that the operator is a member of and all below them, by name."""
+    """Those to switch between: the operator's own first, then as many below them as fit in a menu."""
     found: dict[str, Organisation] = {}
     level = organisations_joined(user)
-    while ids := [each.id for each in level if found.setdefault(each.id, each) is each]:
-        level = Organisation.objects.filter(parent__in=ids)
-    return sorted(found.values(), key=lambda each: each.name.casefold())
+    while added := list(level.exclude(id__in=list(found)).order_by("name")[: MENU_SIZE - len(found)]):
+        found |= {each.id: each for each in added}
+        level = Organisation.objects.filter(parent__in=added)
+    return list(found.values())

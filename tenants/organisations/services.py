@@ -56,7 +56,7 @@ def _need_no_wider(organisation: Organisation, changes: Json) -> None:
         raise CapabilityMissing(f"An organisation cannot raise its own ceiling: {', '.join(sorted(raised))}.")
     if organisation.parent_id is None:
         return
-    if not within(changes.get("policy", organisation.policy), organisation.policy):
+    if "policy" in changes and not within(changes["policy"], organisation.policy):
         raise Forbidden("Only the organisation above this one can widen its policy.")
     cap = organisation.monthly_cost_cap_eur
     if beyond(changes.get("monthly_cost_cap_eur", cap), cap):

@@ -43,7 +43,7 @@ class Total:
 def month_totals(scopes: Sequence[Key | Organisation], month: date | None = None) -> list[Total]:
     days = _spend(month or month_start()).filter(scope_id__in=[scope.id for scope in scopes])
     sums = days.values_list("scope_id").annotate(
-        *map(Sum, ("cost_eur", "held_eur", "calls", "unpriced_calls"))
+        Sum("cost_eur"), Sum("held_eur"), Sum("calls"), Sum("unpriced_calls")
     )
     found = {scope_id: figures for scope_id, *figures in sums}
     return [Total(scope, *found.get(scope.id, ())) for scope in scopes]
