@@ -42,9 +42,17 @@ class Concern:
 
 def latest_runs(actor: Actor) -> QuerySet[Run]:
     """The last verdict for each suite and agent, newest first."""
-    judged = Run.visible_to(actor).filter(purpose="regular", suite__isnull=False).exclude(status__in=(*UNFINISHED, "cancelled"))
+    judged = (
+        Run.visible_to(actor)
+        .filter(purpose="regular", suite__isnull=False)
+        .exclude(status__in=(*UNFINISHED, "cancelled"))
+    )
     last = judged.values("suite", "agent").annotate(last=Max("id")).values("last")
-    return Run.objects.filter(id__in=last, agent__deleted_at=None).select_related("suite", "agent").order_by("-id")
+    return (
+        Run.objects.filter(id__in=last, agent__deleted_at=None)
+        .select_related("suite", "agent")
+        .order_by("-id")
+    )
 
 
 def _runs_without_a_worker(actor: Actor) -> Iterator[Concern]:
@@ -53,17 +61,28 @@ def _runs_without_a_worker(actor: Actor) -> Iterator[Concern]:
     if waiting := ours.count():
         busy = unfinished.filter(lease_until__gte=timezone.now()).exists()
         subject = ngettext("%d run is waiting", "%d runs are waiting", waiting) % waiting
-        detail = _("The workers are busy with other runs.") if busy else _("No worker is at work. Is trialcore worker running?")
+        detail = (
+            _("The workers are busy with other runs.")
+            if busy
+            else _("No worker is at work. Is trialcore worker running?")
+        )
         yield Concern("warn" if busy else "bad", _("Queued"), subject, detail, org_url(actor, "runs"))
 
 
 def _bad_runs(actor: Actor) -> Iterator[Concern]:
-    for run in latest_runs(actor).filter(status__in=("failed", "errored"))[:SHOWN] if actor.has("evaluations") else ():
+    for run in (
+        latest_runs(actor).filter(status__in=("failed", "errored"))[:SHOWN]
+        if actor.has("evaluations")
+        else ()
+    ):
         subject, url = f"{run.suite} · {run.agent}", org_url(actor, "run", run.suite_id, run.id)
         if run.status == "errored":
             yield Concern("errored", _("Errored"), subject, run.reason or "", url, run.finished_at)
         else:
-            detail = _("%(failed)d of %(total)d steps failed.") % {"failed": run.failed_steps, "total": run.total_steps}
+            detail = _("%(failed)d of %(total)d steps failed.") % {
+                "failed": run.failed_steps,
+                "total": run.total_steps,
+            }
             yield Concern("bad", _("Failed"), subject, detail, url, run.finished_at)
 
 
@@ -74,7 +93,11 @@ def _caps(actor: Actor) -> Iterator[Concern]:
         figures = {"share": percent(total.share), "cap": money(total.scope.monthly_cost_cap_eur)}
         # What an organisation above spends is not for those below it to know.
         above = total.scope in actor.organisation.lineage[1:]
-        detail = _("Its monthly cap also holds here.") if above else _("%(share)s of %(cap)s is used this month.") % figures
+        detail = (
+            _("Its monthly cap also holds here.")
+            if above
+            else _("%(share)s of %(cap)s is used this month.") % figures
+        )
         label = _("Cap reached") if total.tone == "bad" else _("Near its cap")
         yield Concern(total.tone, label, total.scope.name, detail, org_url(actor, "usage"))
 
@@ -87,20 +110,37 @@ def _failing_webhooks(actor: Actor) -> Iterator[Concern]:
 
 
 def _expiring_keys(actor: Actor) -> Iterator[Concern]:
-    soon = Key.visible_to(actor).filter(disabled=False, expires_at__range=(timezone.now(), timezone.now() + EXPIRY_NOTICE))
+    soon = Key.visible_to(actor).filter(
+        disabled=False, expires_at__range=(timezone.now(), timezone.now() + EXPIRY_NOTICE)
+    )
     for key in soon[:SHOWN] if actor.holds(Role.ADMINISTRATOR) else ():
-        yield Concern("warn", _("Key"), key.name, _("It expires within a week."), org_url(actor, "key", key.id), key.expires_at)
+        yield Concern(
+            "warn",
+            _("Key"),
+            key.name,
+            _("It expires within a week."),
+            org_url(actor, "key", key.id),
+            key.expires_at,
+        )
 
 
 def _drafts(actor: Actor) -> Iterator[Concern]:
     kinds: dict[Any, str] = {Suite: _("Suite"), Agent: _("Agent"), Prompt: _("Prompt"), Skill: _("Skill")}
     for kind, name in kinds.items():
         drafted = kind.visible_to(actor).filter(versions__status=DRAFT)
-        rows = drafted.annotate(drafts=Count("versions"), edited=Max("versions__updated_at")).order_by("-edited")
+        rows = drafted.annotate(drafts=Count("versions"), edited=Max("versions__updated_at")).order_by(
+            "-edited"
+        )
         for row in rows[:SHOWN] if actor.has(kind.capability) else ():
-            text = ngettext("%(kind)s with %(count)d draft to publish.", "%(kind)s with %(count)d drafts to publish.", row.drafts)
+            text = ngettext(
+                "%(kind)s with %(count)d draft to publish.",
+                "%(kind)s with %(count)d drafts to publish.",
+                row.drafts,
+            )
             url = org_url(actor, f"{kind._meta.model_name}-versions", row.id)
-            yield Concern("warn", _("Draft"), row.name, text % {"kind": name, "count": row.drafts}, url, row.edited)
+            yield Concern(
+                "warn", _("Draft"), row.name, text % {"kind": name, "count": row.drafts}, url, row.edited
+            )
 
 
 SOURCES: list[Callable[[Actor], Iterator[Concern]]] = [

@@ -31,28 +31,42 @@ def first_steps(actor: Actor) -> list[Step]:
 
 def _model(actor: Actor, agent: Agent | None) -> Step:
     done = bool(agent or settings.DEPLOYMENT_MODEL or ChatModel.visible_to(actor).exists())
-    text = _("It plays a hosted agent, and judges answers. Skip this if your agent runs elsewhere and needs no judge.")
+    text = _(
+        "It plays a hosted agent, and judges answers. "
+        "Skip this if your agent runs elsewhere and needs no judge."
+    )
     return Step(done, _("Connect a model"), text, _("Add a model"), org_url(actor, "model-new"))
 
 
 def _agent(actor: Actor, agent: Agent | None) -> Step:
     text = _("Give the URL of the agent that you already run, or write instructions for one that runs here.")
     if agent and not agent.version:
-        return Step(False, _("Add your agent"), text, _("Publish it"), org_url(actor, "agent-versions", agent.id))
-    return Step(bool(agent), _("Add your agent"), text, _("Add an agent"), org_url(actor, "agent-new"), Role.EDITOR)
+        return Step(
+            False, _("Add your agent"), text, _("Publish it"), org_url(actor, "agent-versions", agent.id)
+        )
+    return Step(
+        bool(agent), _("Add your agent"), text, _("Add an agent"), org_url(actor, "agent-new"), Role.EDITOR
+    )
 
 
 def _key(actor: Actor) -> Step:
     done = any(key.is_active for key in Key.visible_to(actor).filter(capabilities__contains=["threads"]))
     text = _("A run books its cost on a key, and stays within that key's cap. CI can use the same key.")
-    return Step(done, _("Make a key for runs"), text, _("Make a key"), org_url(actor, "key-new") + "?preset=ci")
+    return Step(
+        done, _("Make a key for runs"), text, _("Make a key"), org_url(actor, "key-new") + "?preset=ci"
+    )
 
 
 def _suite(actor: Actor, suite: Suite | None) -> Step:
-    text = _("A few conversations, with checks on each answer. You can also import a YAML, CSV, XLSX or promptfoo file.")
+    text = _(
+        "A few conversations, with checks on each answer. "
+        "You can also import a YAML, CSV, XLSX or promptfoo file."
+    )
     if suite:
         done = bool(suite.version and suite.content["scenarios"])
-        return Step(done, _("Write a suite"), text, _("Finish and publish it"), org_url(actor, "suite", suite.id))
+        return Step(
+            done, _("Write a suite"), text, _("Finish and publish it"), org_url(actor, "suite", suite.id)
+        )
     return Step(False, _("Write a suite"), text, _("New suite"), org_url(actor, "suite-new"), Role.EDITOR)
 
 

@@ -16,7 +16,9 @@ SHOWN = 12
 def home(request: HttpRequest, actor: Actor) -> HttpResponse:
     context: Json = {"concerns": concerns(actor), "total": month_totals([actor.organisation])[0]}
     if actor.has("evaluations"):
-        context |= _results(actor) if Run.visible_to(actor).filter(purpose="regular").exists() else _first_use(actor)
+        context |= (
+            _results(actor) if Run.visible_to(actor).filter(purpose="regular").exists() else _first_use(actor)
+        )
     return render(request, "home/home.html", context)
 
 

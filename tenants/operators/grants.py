@@ -41,8 +41,7 @@ def grant_list(actor: Actor, **where: Any) -> list[Grant]:
         rows = list(_rows(model, object_pk__in=visible.values("id"), **where).select_related("permission"))
         targets = visible.in_bulk([row.object_pk for row in rows])
         grants += [
-            Grant(r.user_id, r.permission.codename.partition("_")[0], targets[r.object_pk])
-            for r in rows
+            Grant(r.user_id, r.permission.codename.partition("_")[0], targets[r.object_pk]) for r in rows
         ]
     return grants
 

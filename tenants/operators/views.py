@@ -101,7 +101,10 @@ def _member_page(
         "member": member,
         "form": form,
         "grant_form": grant_form,
-        "grants": [(grant, KINDS[grant.target.prefix], LEVELS[grant.level]) for grant in grants.grant_list(actor, user=member.user)],
+        "grants": [
+            (grant, KINDS[grant.target.prefix], LEVELS[grant.level])
+            for grant in grants.grant_list(actor, user=member.user)
+        ],
         "may_reset": actor.user and may_reset(actor.user, member.user),
     }
     return render(

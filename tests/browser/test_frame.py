@@ -35,7 +35,9 @@ def test_a_newcomer_sets_up_invites_and_signs_in_by_keyboard(open_page):
     expect(page.get_by_role("heading", name="Home")).to_be_visible()
 
 
-def test_full_pages_with_long_text_are_accessible_and_fit_a_tablet(api, admin, build, suites, server, open_page):
+def test_full_pages_with_long_text_are_accessible_and_fit_a_tablet(
+    api, admin, build, suites, server, open_page
+):
     key = api.with_key(name=LONG, monthly_cost_cap_eur=0)
     api.patch("/organisation", {"name": LONG, "subject_rules": [{"when": {LONG: LONG}, "allow": {}}]})
     webhook = api.post("/webhooks", {"url": f"{server.origin}/{LONG}"})

@@ -32,4 +32,6 @@ def accessibility_faults(page):
     page.emulate_media(color_scheme="dark")
     found += page.evaluate("axe.run({runOnly: ['color-contrast']})")["violations"]
     page.emulate_media(color_scheme="light")
-    return [(each["id"], node["html"]) for each in found if each["impact"] in SERIOUS for node in each["nodes"]]
+    return [
+        (each["id"], node["html"]) for each in found if each["impact"] in SERIOUS for node in each["nodes"]
+    ]

@@ -29,7 +29,11 @@ def test_ids_times_and_money_have_one_form(api):
     fields = {"monthly_cost_cap_eur": 0.1, "expires_at": "2099-01-01T02:00:00+02:00"}
     key = api.get(f"/keys/{api.with_key(**fields).key_id}")
     assert re.fullmatch("key_[0-9A-Z]{26}", key["id"])
-    assert (key["object"], key["monthly_cost_cap_eur"], key["expires_at"]) == ("key", 0.1, "2099-01-01T00:00:00Z")
+    assert (key["object"], key["monthly_cost_cap_eur"], key["expires_at"]) == (
+        "key",
+        0.1,
+        "2099-01-01T00:00:00Z",
+    )
 
 
 def test_a_patch_tells_absent_from_null(api):

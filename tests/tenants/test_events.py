@@ -18,7 +18,9 @@ def emit(api, run_id):
 
 
 def test_a_finished_run_is_an_event_for_keys_that_may_read_the_run(api, outsider, build, suites):
-    shop, payroll = (suites.run(suites.make(build.agent(name=name), scenario("Hi"))) for name in ("shop", "payroll"))
+    shop, payroll = (
+        suites.run(suites.make(build.agent(name=name), scenario("Hi"))) for name in ("shop", "payroll")
+    )
     narrow = api.with_key(policy={"agents": ["shop"]})
     assert run_ids(api.list("/events")) == [shop["id"], payroll["id"]]
     assert api.list("/events")[0]["data"]["status"] == "passed"

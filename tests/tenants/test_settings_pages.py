@@ -11,7 +11,9 @@ EVERYTHING = {f"policy__{kind}": "*" for kind in ("agents", "models", "tools", "
 
 def test_a_key_made_on_the_page_works_and_is_not_shown_again(admin):
     policy = EVERYTHING | {"policy__agents": "shop-*\r\n\r\n help ", "policy__tools": ""}
-    made = send(admin, "keys/new", 201, name="ci", capabilities=["management"], monthly_cost_cap_eur="2.5", **policy)
+    made = send(
+        admin, "keys/new", 201, name="ci", capabilities=["management"], monthly_cost_cap_eur="2.5", **policy
+    )
     secret = secret_in(made)
     key = Api(admin.tenant_id, secret=secret).list("/keys")[0]
     assert [key["policy"][kind] for kind in ("agents", "tools", "models")] == [["shop-*", "help"], [], None]
@@ -20,7 +22,9 @@ def test_a_key_made_on_the_page_works_and_is_not_shown_again(admin):
 
 
 def test_a_refusal_stands_beside_its_field_and_keeps_what_was_typed(admin):
-    response = send(admin, "keys/new", 422, name="<b>kept</b>", monthly_cost_cap_eur="-1", policy__agents="x" * 201)
+    response = send(
+        admin, "keys/new", 422, name="<b>kept</b>", monthly_cost_cap_eur="-1", policy__agents="x" * 201
+    )
     assert set(response.context["form"].errors) == {"monthly_cost_cap_eur", "policy__agents"}
     assert "&lt;b&gt;kept" in response.text
 
@@ -35,7 +39,11 @@ def test_subject_rules_are_added_changed_and_removed_one_at_a_time(api, admin):
     send(admin, "settings/rules/new", when='team = payroll\nlevel = 3\ncode = "7"', allow__agents="hr")
     send(admin, "settings/rules/new", when="", allow__agents="*")
     first, second = re.findall(r'settings/rules/([0-9a-f]{16})"', show(admin, "settings/rules"))
-    assert api.get("/organisation")["subject_rules"][0]["when"] == {"team": "payroll", "level": 3, "code": "7"}
+    assert api.get("/organisation")["subject_rules"][0]["when"] == {
+        "team": "payroll",
+        "level": 3,
+        "code": "7",
+    }
     send(admin, f"settings/rules/{first}/delete")
     assert "in the meantime" in send(admin, f"settings/rules/{first}", 422, when="team = it").text
     send(admin, f"settings/rules/{second}", 422, when="team")
@@ -45,7 +53,14 @@ def test_subject_rules_are_added_changed_and_removed_one_at_a_time(api, admin):
 
 def test_settings_and_a_childs_limits_are_saved(api, admin):
     send(admin, "settings", name="Renamed", retention_days=30)
-    send(admin, "settings/organisations/new", name="Child", capabilities=["agents"], monthly_cost_cap_eur=3, **EVERYTHING)
+    send(
+        admin,
+        "settings/organisations/new",
+        name="Child",
+        capabilities=["agents"],
+        monthly_cost_cap_eur=3,
+        **EVERYTHING,
+    )
     organisation, (child,) = api.get("/organisation"), api.list("/organisations")
     assert (organisation["retention_days"], organisation["tracing_enabled"]) == (30, False)
     assert (child["capabilities"], child["monthly_cost_cap_eur"]) == (["agents"], 3)

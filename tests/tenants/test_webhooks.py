@@ -97,7 +97,9 @@ def test_gone_disables_and_a_redirect_is_not_followed(api, server, hook):
     assert deliveries(api, moved)[0]["response_status"] == 307
 
 
-def test_an_address_that_is_not_allowed_gets_nothing_and_the_error_names_the_setting(api, server, hook, settings):
+def test_an_address_that_is_not_allowed_gets_nothing_and_the_error_names_the_setting(
+    api, server, hook, settings
+):
     settings.OUTBOUND_ALLOW, webhook = [], hook()
     api.post(f"/webhooks/{webhook['id']}/test", expect=202)
     work()
@@ -124,7 +126,9 @@ def test_several_workers_send_each_once_and_take_over_from_a_dead_one(api, serve
     Delivery.objects.exclude(lease_holder=None).update(lease_until=timezone.now())
     monkeypatch.setattr("tenants.work.busy_here", lambda rows: False)
     at_once(3, lambda _: delivery.deliver())
-    assert sorted(r.headers["webhook-id"] for r in received(server)) == sorted(e["id"] for e in api.list("/events"))
+    assert sorted(r.headers["webhook-id"] for r in received(server)) == sorted(
+        e["id"] for e in api.list("/events")
+    )
 
 
 def test_after_a_rotation_both_secrets_verify_for_a_while(api, server, hook):
@@ -144,7 +148,9 @@ def test_after_a_rotation_both_secrets_verify_for_a_while(api, server, hook):
 def test_a_webhook_gets_no_more_than_the_key_that_last_saved_it(api, server, hook, build, suites):
     webhook, narrow = hook(), api.with_key(policy={"agents": ["shop"]})
     narrow.patch(f"/webhooks/{webhook['id']}", {"url": webhook["url"]})
-    shop, _ = (suites.run(suites.make(build.agent(name=name), scenario("Hi"))) for name in ("shop", "payroll"))
+    shop, _ = (
+        suites.run(suites.make(build.agent(name=name), scenario("Hi"))) for name in ("shop", "payroll")
+    )
     assert [request.body["data"]["run_id"] for request in received(server)] == [shop["id"]]
     assert len(deliveries(api, webhook)) == 1
 

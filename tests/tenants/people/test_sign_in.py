@@ -94,7 +94,9 @@ def test_a_second_factor_is_asked_for_and_only_the_server_can_remove_it(member, 
     client.post("/accounts/reauthenticate/", {"password": "correct horse battery"})
     secret = re.search(r'value="([A-Z2-7]{32})"', client.get("/accounts/2fa/totp/activate/").text)[1]
     code = TOTP(base64.b32decode(secret), 6, SHA1(), 30).generate
-    assert client.post("/accounts/2fa/totp/activate/", {"code": code(time.time()).decode()}).status_code == 302
+    assert (
+        client.post("/accounts/2fa/totp/activate/", {"code": code(time.time()).decode()}).status_code == 302
+    )
     assert secret not in str(list(Authenticator.objects.values_list("data")))
 
     halfway = sign_in(member.user.email)

@@ -42,7 +42,13 @@ class Provider:
     def token(self, request):
         digest = hashlib.sha256(dict(parse_qsl(request.data.decode()))["code_verifier"].encode()).digest()
         assert base64.urlsafe_b64encode(digest).decode().rstrip("=") == self.asked["code_challenge"]
-        claims = {"iss": self.issuer, "aud": "console", "exp": time.time() + 60, "iat": int(time.time()), **self.person}
+        claims = {
+            "iss": self.issuer,
+            "aud": "console",
+            "exp": time.time() + 60,
+            "iat": int(time.time()),
+            **self.person,
+        }
         return {"access_token": "a", "id_token": jwt.encode(claims, self.key, "RS256", {"kid": "1"})}
 
 
@@ -53,17 +59,25 @@ class Visitor(requests.Session):
 
     def submit(self, page, action=None, **fields):
         self.get(self.origin + page)
-        return self.post(self.origin + (action or page), {"csrfmiddlewaretoken": self.cookies["csrftoken"], **fields})
+        return self.post(
+            self.origin + (action or page), {"csrfmiddlewaretoken": self.cookies["csrftoken"], **fields}
+        )
 
 
 @pytest.fixture(scope="module")
 def world():
     with ScriptedServer() as server:
-        env = {"CORE_OIDC_ISSUER": server.origin, "CORE_OIDC_CLIENT_ID": "console", "CORE_OIDC_CLIENT_SECRET": "s"}
+        env = {
+            "CORE_OIDC_ISSUER": server.origin,
+            "CORE_OIDC_CLIENT_ID": "console",
+            "CORE_OIDC_CLIENT_SECRET": "s",
+        }
         with running(env=env) as instance:
             admin = Visitor(instance.url)
             path = eventually(lambda: re.search(r"/setup/\S+", instance.output))[0]
-            home = admin.submit(path, organisation="Team", name="First", email="first@example.com", **PASSWORD)
+            home = admin.submit(
+                path, organisation="Team", name="First", email="first@example.com", **PASSWORD
+            )
             yield Provider(server), admin, home.url.removeprefix(instance.url), server
 
 
@@ -91,7 +105,9 @@ def test_an_address_alone_opens_no_account_until_its_owner_connects_it(world):
 
 def test_the_cluster_delivers_a_webhook(world):
     _, admin, home, server = world
-    made = admin.submit(f"{home}webhooks/new", url=server.route("/hook", lambda _: {}), events="evaluations.run.finished")
+    made = admin.submit(
+        f"{home}webhooks/new", url=server.route("/hook", lambda _: {}), events="evaluations.run.finished"
+    )
     page = re.search(r"/o/\w+/webhooks/whk_\w+", made.text)[0]
     admin.submit(page, f"{page}/test")
     assert eventually(lambda: "Delivered" in admin.get(admin.origin + page).text)
