@@ -75,7 +75,7 @@ def _bad_runs(actor: Actor) -> Iterator[Concern]:
         if actor.has("evaluations")
         else ()
     ):
-        subject, url = f"{run.suite} · {run.agent}", org_url(actor, "run", run.suite_id, run.id)
+        subject, url = f"{run.suite} · {run.agent}", org_url(actor, "run", run.id)
         if run.status == "errored":
             yield Concern("errored", _("Errored"), subject, run.reason or "", url, run.finished_at)
         else:

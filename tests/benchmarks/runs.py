@@ -1,0 +1,111 @@
+"""The peers' workload through our API: each turn has two text checks and one judged check.
+
+We are timed from the start request until a poll sees the finished run. The others are timed from their
+first model request to their end, which leaves out their start-up. Medians, after one warm-up.
+"""
+
+import json
+import subprocess
+import sys
+import time
+from statistics import median
+from urllib.request import urlopen
+
+from tests.benchmarks import kit
+from tests.support.instance import running
+
+WORKLOADS = [(32, 8, 0), (32, 32, 0), (32, 8, 200)]
+REPEATS = 5
+POLL_SECONDS = 0.02
+TUNED = {
+    "promptfoo": ["--variant", "provider", "--concurrency", "256"],
+    "deepeval": ["--concurrency", "256"],
+    "pydantic": ["--concurrency", "256"],
+    "inspect": ["--concurrency", "256"],
+}
+
+
+def measure():
+    if not kit.KIT.exists():
+        return {"skipped": f"the peer kit is not at {kit.KIT}"}
+    return {
+        f"{scenarios} x {turns} turns, {latency} ms model": _side_by_side(scenarios, turns, latency)
+        for scenarios, turns, latency in WORKLOADS
+    }
+
+
+def _side_by_side(scenarios, turns, latency):
+    with kit.mock(latency) as origin:
+        seconds = {
+            "trialcore": _ours(origin, scenarios, turns),
+            "raw sockets": _limit(origin, scenarios, turns),
+        }
+    others = {peer: _peer(peer, scenarios, turns, latency) for peer in TUNED if kit.peers()}
+    ratios = {"times the limit": seconds["trialcore"] / seconds["raw sockets"]}
+    if others:
+        ratios["times as fast as the best peer"] = min(others.values()) / seconds["trialcore"]
+    return {name: round(value, 2) for name, value in (seconds | others | ratios).items()}
+
+
+def _ours(origin, scenarios, turns):
+    with running() as instance:
+        path = f"/evaluations/{_suite(instance, origin, scenarios, turns)}/runs"
+        return median([_run(instance, path, origin, scenarios * turns) for _ in range(REPEATS + 1)][1:])
+
+
+def _suite(instance, origin, scenarios, turns):
+    work = kit.workload()
+    for name in ("agent", "judge"):
+        model = {
+            "provider": "openai",
+            "base_url": f"{origin}/v1",
+            "input_price_eur": 1,
+            "output_price_eur": 2,
+        }
+        instance.api("POST", "/models", {"name": name, **model})
+    agents = [instance.api("POST", "/agents", {"name": "agent", "model": "agent"})["id"]]
+    checks = [
+        {"kind": "contains_text", "expected": work["CONTAINS"]},
+        {"kind": "requires_pattern", "pattern": work["REGEX"]},
+        {"kind": "llm_judge", "expected": work["RUBRIC"]},
+    ]
+    written = [
+        {"title": f"Scenario {number}", "steps": [{"input": text, "checks": checks} for text in texts]}
+        for number, texts in enumerate(work["conversations"](scenarios, turns))
+    ]
+    suite = instance.api(
+        "POST", "/evaluations", {"name": "Workload", "agents": agents, "judge_model": "judge"}
+    )
+    instance.api("POST", f"/evaluations/{suite['id']}/versions", {"agents": agents, "scenarios": written})
+    return suite["id"]
+
+
+def _run(instance, path, origin, steps):
+    began = time.monotonic()
+    [run] = instance.api("POST", path, {})["data"]
+    while run["finished_at"] is None:
+        time.sleep(POLL_SECONDS)
+        run = instance.api("GET", f"{path}/{run['id']}?results=false")
+    seconds, seen = time.monotonic() - began, _stats(origin)
+    assert (run["status"], seen["agent"], seen["judge"], seen["bad_history"]) == ("passed", steps, steps, 0)
+    return seconds
+
+
+def _limit(origin, scenarios, turns):
+    sizes = [f"--base-url={origin}/v1", f"--scenarios={scenarios}", f"--turns={turns}"]
+    seconds = []
+    for _ in range(REPEATS):
+        subprocess.run([sys.executable, kit.KIT / "drive_floor.py", *sizes], check=True)
+        seconds.append(time.monotonic() - _stats(origin)["first"])
+    return median(seconds)
+
+
+def _peer(peer, scenarios, turns, latency):
+    sizes = [f"--scenarios={scenarios}", f"--turns={turns}", f"--latency-ms={latency}"]
+    runs = kit.offline("tools", "bench.py", kit.peers(), peer, *sizes, *TUNED[peer])
+    assert all(run["ok"] for run in runs), runs
+    return median(run["first_to_exit"] for run in runs)
+
+
+def _stats(origin):
+    return json.load(urlopen(f"{origin}/stats"))
