@@ -1,21 +1,20 @@
 """A scenario as it is written and stored, with every rule that needs no database."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
     Field,
     StringConstraints,
-    ValidationError,
     field_validator,
     model_validator,
 )
-from pydantic_core import InitErrorDetails
+from pydantic.json_schema import SkipJsonSchema
 
 from evaluations.checks import AnyCheck
 from runtime.prompts.values import Variables
-from tenants.schemas import Description, Json, LongText, Name, Ref, Schema
+from tenants.schemas import Description, Json, LongText, Name, Ref, Schema, field_error
 
 MAX_STEPS = 32
 MAX_CHECKS = 16
@@ -29,18 +28,12 @@ def _said(text: str) -> str:
     return text
 
 
-def _refusal(message: str, *location: str | int) -> ValidationError:
-    """Raised in a validator, this lands on a field below the one being validated."""
-    error = InitErrorDetails(type="value_error", loc=location, input=None, ctx={"error": ValueError(message)})
-    return ValidationError.from_exception_data("Scenario", [error])
-
-
 def ids_check(ids: Iterable[str | None]) -> None:
     """For the validator of a list: refuses the second use of an id, on that item."""
     seen = set()
     for index, item_id in enumerate(ids):
         if item_id and item_id in seen:
-            raise _refusal(f"The id {item_id} is used twice", index, "id")
+            raise field_error(f"The id {item_id} is used twice", index, "id")
         seen.add(item_id)
 
 
@@ -67,7 +60,7 @@ class ToolMock(Schema):
     @model_validator(mode="after")
     def _one_answer(self) -> Self:
         if (self.result is None) == (self.error is None):
-            raise _refusal("Give either a result or an error", "result")
+            raise field_error("Give either a result or an error", "result")
         return self
 
 
@@ -84,9 +77,10 @@ Mocks = Annotated[list[ToolMock], Field(max_length=MAX_MOCKS)]
 
 
 class Scenario(Schema):
-    """One conversation with one person."""
+    """One conversation with one person. One that was read can be sent back as it is."""
 
     id: ScenarioId | None = None
+    object: SkipJsonSchema[Literal["evaluation_scenario"]] = Field("evaluation_scenario", exclude=True)
     title: Name
     description: Description = ""
     variables: Variables = {}
@@ -104,5 +98,5 @@ class Scenario(Schema):
     @model_validator(mode="after")
     def _has_a_conversation(self) -> Self:
         if not self.steps and not self.simulation:
-            raise _refusal("A scenario needs at least one step, or a simulation", "steps")
+            raise field_error("A scenario needs at least one step, or a simulation", "steps")
         return self

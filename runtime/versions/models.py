@@ -73,7 +73,7 @@ class Versioned(Owned):
     @classmethod
     def reach(cls, actor: Actor) -> models.Q:
         reach = models.Q(deleted_at=None) & (actor.allowed(cls.capability) if cls.in_policy else models.Q())
-        return reach & models.Q(version__isnull=False) if actor.key else reach
+        return reach if actor.sees_drafts else reach & models.Q(version__isnull=False)
 
     @classmethod
     def listed(cls, actor: Actor) -> models.QuerySet[Self]:
@@ -82,6 +82,9 @@ class Versioned(Owned):
     def prepare(self, actor: Actor, content: Json, previous: Json) -> Json:
         """Validate and complete content. References are checked only where they differ from `previous`."""
         raise NotImplementedError
+
+    def need_publishable(self, content: Json) -> None:
+        """Refuse prepared content that a draft may hold, but a published version may not."""
 
     def fields_set(self, actor: Actor, fields: Json) -> None:
         """Take new values for `row_fields`. A kind may refuse them."""
@@ -104,7 +107,7 @@ class Versioned(Owned):
 
     def versions_for(self, actor: Actor) -> models.QuerySet[Any]:
         versions = self.versions.order_by("number")
-        return versions.filter(status=PUBLISHED) if actor.key else versions
+        return versions if actor.sees_drafts else versions.filter(status=PUBLISHED)
 
     def version_find(self, actor: Actor, number: int | None, *, field: str | None = None) -> Version:
         """That version, or with no number the latest published one."""

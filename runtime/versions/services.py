@@ -127,6 +127,7 @@ def next_number(row: Versioned) -> int:
 
 
 def make_current(actor: Actor, row: Versioned, version: Version) -> Version:
+    row.need_publishable(version.content)
     version.status, version.published_at = PUBLISHED, timezone.now()
     version.save()
     row.change(version=version.number, current=version)
