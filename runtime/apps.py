@@ -1,3 +1,5 @@
+from importlib import import_module
+
 from django.apps import AppConfig
 
 from tenants.discovery import subject_modules
@@ -8,3 +10,5 @@ class RuntimeConfig(AppConfig):
 
     def ready(self) -> None:
         subject_modules(self.name, "receivers")
+        import_module("runtime.erasure")
+        import_module("runtime.retention")

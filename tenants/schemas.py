@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from datetime import datetime
 from decimal import Decimal
 from typing import Annotated, Any, Self
 
@@ -46,6 +47,7 @@ Money = Annotated[
     WithJsonSchema({"type": "number", "minimum": 0}),
 ]
 Moment = Annotated[AwareDatetime, Strict(False), BeforeValidator(_text)]
+AnyTime = Annotated[datetime, Strict(False), BeforeValidator(_text)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Ref = Annotated[str, StringConstraints(min_length=1, max_length=200)]
 Number = Annotated[int, Field(ge=1, le=2**31 - 1)]

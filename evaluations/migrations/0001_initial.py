@@ -130,7 +130,7 @@ class Migration(migrations.Migration):
             name='WorkingCopy',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('scenario_id', tenants.columns.Id()),
+                ('scenario_id', tenants.columns.Id(db_collation='C')),
                 ('title', tenants.columns.Text()),
                 ('form', tenants.columns.Document()),
                 ('base', tenants.columns.Document(null=True)),

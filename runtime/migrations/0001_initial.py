@@ -287,6 +287,21 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='runtime.skillversion'),
         ),
         migrations.CreateModel(
+            name='SpanSet',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('trace_id', tenants.columns.Id(db_collation='C')),
+                ('subject_id', tenants.columns.Text(null=True)),
+                ('operations', tenants.columns.Document()),
+                ('updated_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('organisation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation')),
+                ('response', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='runtime.response')),
+            ],
+            options={
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
             name='Thread',
             fields=[
                 ('id', tenants.columns.Id(db_collation='C', primary_key=True, serialize=False)),
@@ -298,6 +313,7 @@ class Migration(migrations.Migration):
                 ('hidden', models.BooleanField(default=False)),
                 ('external_id', tenants.columns.Text(null=True)),
                 ('metadata', tenants.columns.Document(default=dict)),
+                ('imported_messages', models.PositiveIntegerField(default=0)),
                 ('turn_count', models.PositiveIntegerField(default=0)),
                 ('preview', tenants.columns.Text(default='')),
                 ('tools', tenants.columns.Texts(base_field=tenants.columns.Text(), default=list, size=None)),
@@ -334,6 +350,41 @@ class Migration(migrations.Migration):
             ],
             options={
                 'abstract': False,
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
+            name='Upload',
+            fields=[
+                ('id', tenants.columns.Id(db_collation='C', primary_key=True, serialize=False)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('lease_holder', tenants.columns.Id(db_collation='C', null=True)),
+                ('lease_until', models.DateTimeField(null=True)),
+                ('name', tenants.columns.Text()),
+                ('created_by', tenants.columns.Id(db_collation='C')),
+                ('status', tenants.columns.Id(db_collation='C', default='queued')),
+                ('size', models.BigIntegerField(default=0)),
+                ('done', models.BigIntegerField(default=0)),
+                ('imported', models.BigIntegerField(default=0)),
+                ('skipped', models.BigIntegerField(default=0)),
+                ('refused', models.BigIntegerField(default=0)),
+                ('errors', tenants.columns.Document(default=list)),
+                ('organisation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation')),
+            ],
+            options={
+                'abstract': False,
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
+            name='UploadPart',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('first_line', models.BigIntegerField()),
+                ('content', models.BinaryField()),
+                ('upload', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='parts', to='runtime.upload')),
+            ],
+            options={
                 'default_permissions': (),
             },
         ),
@@ -393,6 +444,10 @@ class Migration(migrations.Migration):
             model_name='skill',
             constraint=models.UniqueConstraint(condition=models.Q(('deleted_at', None)), fields=('organisation', 'name'), name='skill_name'),
         ),
+        migrations.AddConstraint(
+            model_name='spanset',
+            constraint=models.UniqueConstraint(fields=('organisation', 'trace_id'), name='spans_of_trace'),
+        ),
         migrations.AddIndex(
             model_name='thread',
             index=models.Index(fields=['organisation', '-id'], name='thread_newest'),
@@ -408,6 +463,18 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='thread',
             index=models.Index(condition=models.Q(('run_id__isnull', False)), fields=['run_id'], name='thread_of_run'),
+        ),
+        migrations.AddIndex(
+            model_name='thread',
+            index=models.Index(condition=models.Q(('run_id', None)), fields=['organisation', '-id'], name='thread_browsed'),
+        ),
+        migrations.AddIndex(
+            model_name='thread',
+            index=models.Index(condition=models.Q(('outcome', 'ok'), _negated=True), fields=['organisation', 'outcome', '-id'], name='thread_troubled'),
+        ),
+        migrations.AddIndex(
+            model_name='thread',
+            index=models.Index(fields=['organisation', 'updated_at'], name='thread_idle'),
         ),
         migrations.AddIndex(
             model_name='thread',
@@ -436,5 +503,13 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='tool',
             constraint=models.UniqueConstraint(fields=('organisation', 'name'), name='tool_name'),
+        ),
+        migrations.AddIndex(
+            model_name='upload',
+            index=models.Index(fields=['organisation', '-id'], name='upload_newest'),
+        ),
+        migrations.AddIndex(
+            model_name='upload',
+            index=models.Index(condition=models.Q(('status__in', ('queued', 'running'))), fields=['id'], name='upload_unfinished'),
         ),
     ]

@@ -13,7 +13,7 @@ UNNAMED_AGENT = "unknown_service"
 
 @dataclass(frozen=True, slots=True)
 class TracedTurn:
-    """`usage` has the tokens of each model call, with the model's name when the span gave it."""
+    """`usage` has each model call's model and tokens, as far as its span gave them."""
 
     agent: str
     thread: str | None
@@ -23,7 +23,8 @@ class TracedTurn:
     error: str | None
     system: str | None
     messages: list[Message]
-    usage: list[tuple[str | None, Usage]]
+    model: str | None
+    usage: list[tuple[str | None, Usage | None]]
 
 
 def turn_assemble(operations: Iterable[Operation]) -> TracedTurn | None:
@@ -44,7 +45,8 @@ def turn_assemble(operations: Iterable[Operation]) -> TracedTurn | None:
         error=next((item.error for item in outer[:1] + calls[-1:] if item.error is not None), None),
         system=_system(calls),
         messages=_exchange(outer, calls, [item for item in own if item.kind == TOOL]),
-        usage=[(item.model, _usage(item)) for item in tree.counted()],
+        model=_named(calls[::-1], "model"),
+        usage=[(item.model, _usage(item)) for item in tree.counted()] + [(None, None)] * tree.uncounted(),
     )
 
 

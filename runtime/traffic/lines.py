@@ -1,25 +1,30 @@
 """One line of a JSON Lines import, read into a conversation and its turns."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal, Protocol
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field
+from django.utils import timezone
+from pydantic import BeforeValidator, ConfigDict, Field, field_validator
 from pydantic_core import from_json
 
 from runtime.llm.types import Message
 from runtime.traffic.messages import ROLES, as_text, message_read
 from tenants.errors import Invalid
-from tenants.schemas import Description, Json, Moment, Name, Schema
+from tenants.schemas import AnyTime, Description, Json, Name, Schema
 
 MAX_LINE_BYTES = 16 * 2**20
 MAX_MESSAGES = 20_000
+BATCH_BYTES, BATCH_LINES = 2**20, 500
 
-Identifier = Annotated[Name, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
+
+def _as_stored(value: Any) -> Any:
+    return str(value).replace("\0", "\ufffd") if type(value) in (int, str) else value
 
 
-class Readable(Protocol):
-    def readline(self, size: int, /) -> bytes: ...
+Identifier = Annotated[Name, BeforeValidator(_as_stored)]
 
 
 class LineFeedback(Schema):
@@ -33,17 +38,26 @@ class Line(Schema):
     model_config = ConfigDict(extra="allow")
 
     id: Identifier
-    agent: Name
+    agent: Identifier
     messages: list[Json] = Field(max_length=MAX_MESSAGES)
-    started_at: Moment | None = None
+    started_at: AnyTime | None = None
     subject_id: Identifier | None = None
     feedback: Annotated[
         LineFeedback | None,
         BeforeValidator(lambda value: {"rating": value} if isinstance(value, str) else value),
     ] = None
 
+    @field_validator("started_at")
+    @classmethod
+    def _plausible(cls, moment: datetime | None) -> datetime | None:
+        """Logs often leave the zone out, and servers mostly run on UTC."""
+        moment = moment and moment.replace(tzinfo=moment.tzinfo or UTC)
+        if moment and not 0 <= moment.timestamp() <= (timezone.now() + timedelta(days=1)).timestamp():
+            raise ValueError("Input should be a time between 1970 and now")
+        return moment
 
-@dataclass(slots=True)
+
+@dataclass
 class Conversation:
     """`opening` is what the agent said before the first user message, such as a greeting."""
 
@@ -51,6 +65,13 @@ class Conversation:
     system: list[str] = field(default_factory=list)
     opening: list[Message] = field(default_factory=list)
     turns: list[list[Message]] = field(default_factory=list)
+
+    @cached_property
+    def rated(self) -> int | None:
+        """The turn that the feedback is about: the last one that got an answer."""
+        if self.line.feedback is None:
+            return None
+        return max((index for index, turn in enumerate(self.turns) if len(turn) > 1), default=0)
 
     def add(self, message: Message) -> None:
         if message["role"] == "system":
@@ -61,13 +82,31 @@ class Conversation:
             (self.turns[-1] if self.turns else self.opening).append(message)
 
 
-def lines_read(stream: Readable) -> Iterator[bytes]:
-    """Every line of the stream. Of one that is too long, only enough is held to tell that it is."""
-    while line := stream.readline(MAX_LINE_BYTES + 1):
-        rest = line
-        while len(rest) > MAX_LINE_BYTES and not rest.endswith(b"\n"):
-            rest = stream.readline(MAX_LINE_BYTES + 1)
-        yield line
+def lines_read(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Every line, without its end. Of one that is too long, only enough is held to tell that it is."""
+    held = bytearray()
+    for chunk in chunks:
+        *ended, rest = chunk.split(b"\n")
+        for part in ended:
+            yield (bytes(held) + part)[: MAX_LINE_BYTES + 1]
+            held.clear()
+        if len(held) <= MAX_LINE_BYTES:
+            held += rest
+    if held:
+        yield bytes(held[: MAX_LINE_BYTES + 1])
+
+
+def batches_read(chunks: Iterable[bytes]) -> Iterator[tuple[int, list[bytes]]]:
+    """Lines in groups that are stored together, each with the number of its first line."""
+    first, batch, size = 1, [], 0
+    for line in lines_read(chunks):
+        batch.append(line)
+        size += len(line)
+        if size >= BATCH_BYTES or len(batch) >= BATCH_LINES:
+            yield first, batch
+            first, batch, size = first + len(batch), [], 0
+    if batch:
+        yield first, batch
 
 
 def conversation_read(raw: bytes) -> Conversation:

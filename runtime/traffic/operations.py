@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
 from runtime.llm.types import Message
+from runtime.tools.schemas import LOAD_SKILL
 from runtime.traffic.messages import call
 from tenants.schemas import Json
 
 MODEL, TOOL, AGENT, OTHER = "model", "tool", "agent", "other"
-WITHHELD = "\u2400"  # Stands where there was text, so that an answered turn still reads as answered.
 
 
 @dataclass(slots=True)
@@ -17,7 +17,8 @@ class Operation:
     """A model call, a tool call, an agent or chain around them, or any other span.
 
     A tool call's `input` is the assistant message that asks for it, and its `output` the result.
-    `digest` tells whether two spans saw the same reply, also once their text is gone.
+    `digest` tells whether two spans saw the same reply, and `reporter` whether they have the same name,
+    also once their text is gone.
     """
 
     kind: str = OTHER
@@ -39,6 +40,7 @@ class Operation:
     output: list[Message] = field(default_factory=list)
     attributes: Json = field(default_factory=dict)
     digest: int = 0
+    reporter: int = 0
 
     @property
     def counted(self) -> bool:
@@ -48,10 +50,10 @@ class Operation:
         return {name: value for name in _FIELDS if (value := getattr(self, name)) not in (None, [], {})}
 
     def without_text(self) -> Self:
-        """Enough to work the turn's signals out again when a late span arrives."""
+        """Enough to work the turn's signals out again when a late span arrives. A skill's name is one."""
         return replace(
             self,
-            name=self.kind + str(zlib.crc32(self.name.encode())),
+            name=self.kind,
             error=None if self.error is None else "",
             input=[_without_text(message) for message in self.input if message["role"] != "system"],
             output=[_without_text(message) for message in self.output],
@@ -75,9 +77,8 @@ def count(value: Any) -> int | None:
 
 
 def _without_text(message: Message) -> Message:
-    blank = message | {"content": message["content"] and WITHHELD}
-    if "tool_calls" in message:
-        blank["tool_calls"] = [
-            call(item["id"], item["function"]["name"], None) for item in blank["tool_calls"]
-        ]
-    return blank
+    calls = [
+        item if item["function"]["name"] == LOAD_SKILL else call(item["id"], item["function"]["name"], "null")
+        for item in message.get("tool_calls", ())
+    ]
+    return message | {"content": ""} | ({"tool_calls": calls} if calls else {})

@@ -1,13 +1,11 @@
 """OTLP over HTTP: request bodies into spans, and the replies that exporters expect."""
 
 import base64
-import gzip
 import json
 import math
-import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import IO, Any
+from typing import Any
 
 from runtime.traffic.messages import as_text
 from tenants.errors import Malformed, TooLarge
@@ -37,22 +35,22 @@ class Span:
 
 @dataclass(slots=True)
 class Export:
-    """`rejected` has one reason for each span that could not be used."""
+    """`rejected` has one reason for each span that could not be used. A warning loses nothing."""
 
     spans: list[Span] = field(default_factory=list)
     rejected: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
-def body_read(stream: IO[bytes], encoding: str) -> bytes:
-    try:
-        body = (gzip.GzipFile(fileobj=stream) if encoding == "gzip" else stream).read(MAX_BODY_BYTES + 1)
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise Malformed(f"The body is not gzip: {error}") from None
-    if len(body) > MAX_BODY_BYTES:
-        raise TooLarge(
-            f"An export may hold {MAX_BODY_BYTES // 2**20} MiB, uncompressed. Send smaller batches."
-        )
-    return body
+def body_join(chunks: Iterable[bytes]) -> bytes:
+    body = bytearray()
+    for chunk in chunks:
+        body += chunk
+        if len(body) > MAX_BODY_BYTES:
+            raise TooLarge(
+                f"An export may hold {MAX_BODY_BYTES // 2**20} MiB, uncompressed. Send smaller batches."
+            )
+    return bytes(body)
 
 
 def export_read(body: bytes, content_type: str) -> Export:
@@ -67,15 +65,16 @@ def export_read(body: bytes, content_type: str) -> Export:
     return export
 
 
-def success_write(rejected: list[str], content_type: str) -> bytes:
-    message = "; ".join(list(dict.fromkeys(rejected))[:10])
+def success_write(export: Export, content_type: str) -> bytes:
+    rejected = export.rejected
+    message = "; ".join(list(dict.fromkeys(rejected + export.warnings))[:10])
     if content_type == JSON:
         partial = {"rejectedSpans": str(len(rejected)), "errorMessage": message}
-        return json.dumps({"partialSuccess": partial} if rejected else {}).encode()
+        return json.dumps({"partialSuccess": partial} if message else {}).encode()
     from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
     reply = ExportTraceServiceResponse()
-    if rejected:
+    if message:
         reply.partial_success.rejected_spans, reply.partial_success.error_message = len(rejected), message
     return reply.SerializeToString()
 

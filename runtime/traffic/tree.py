@@ -34,6 +34,14 @@ class Tree:
         around = self._around([item for item in self.walk if item.counted])
         return [item for item in self.walk if item.counted and item.id not in around]
 
+    def uncounted(self) -> bool:
+        """Whether a model answered without any span saying how many tokens that took."""
+        covered = {item.id for item in self.counted()}
+        for item in self.walk:
+            if (parent := self.parents.get(item.id)) and parent.id in covered and item.kind != TOOL:
+                covered.add(item.id)
+        return any(call.id not in covered and call.error is None for call in self.model_calls(self.walk))
+
     def model_calls(self, among: list[Operation]) -> list[Operation]:
         """One operation for each real call, with what it left out filled in from the span around it."""
         models = [item for item in among if item.kind == MODEL]
@@ -88,7 +96,12 @@ def _twins(by_time: list[Operation]) -> dict[str, Operation]:
     for item in by_time:
         if item.kind == MODEL and item.digest:
             outer = latest.get(item.digest)
-            if outer and outer.name != item.name and item.end <= outer.end and outer.parent_id != item.id:
+            if (
+                outer
+                and outer.reporter != item.reporter
+                and item.end <= outer.end
+                and outer.parent_id != item.id
+            ):
                 twins[item.id] = outer
             latest[item.digest] = item
     return twins

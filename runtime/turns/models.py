@@ -6,6 +6,7 @@ from runtime.agents.models import Agent
 from tenants.actors import Actor
 from tenants.columns import Document, Euros, Id, Text, Texts
 from tenants.owned import Owned, newest_first
+from tenants.schemas import Json
 
 # Where a conversation came from. The other origins are `console`, `run` and `trial`.
 TRAFFIC = ("live", "import", "otlp")
@@ -46,6 +47,7 @@ class Thread(Spoken):
 
     external_id = Text(null=True)
     metadata = Document(default=dict)
+    imported_messages = models.PositiveIntegerField(default=0)  # Tells a line that grew from one sent again.
 
     # Rolled up from the turns by `threads_refresh`.
     turn_count = models.PositiveIntegerField(default=0)
@@ -64,6 +66,15 @@ class Thread(Spoken):
                 name="thread_of",
             ),
             models.Index(fields=["run_id"], condition=models.Q(run_id__isnull=False), name="thread_of_run"),
+            models.Index(
+                fields=["organisation", "-id"], condition=models.Q(run_id=None), name="thread_browsed"
+            ),
+            models.Index(
+                fields=["organisation", "outcome", "-id"],
+                condition=~models.Q(outcome="ok"),
+                name="thread_troubled",
+            ),
+            models.Index(fields=["organisation", "updated_at"], name="thread_idle"),
             GinIndex(fields=["tools"], name="thread_tools"),
         ]
         constraints = [
@@ -142,3 +153,30 @@ class Trace(models.Model):
 
     class Meta:
         default_permissions = ()
+
+    @property
+    def spans(self) -> list[Json]:
+        return SpanSet.of(self.response).values_list("operations", flat=True).first() or []
+
+
+class SpanSet(models.Model):
+    """The spans of one OTLP trace so far. They are only ever read together, so they share a row.
+
+    `response` is null until they show a turn, or until the step that they belong to is saved.
+    """
+
+    organisation = models.ForeignKey("tenants.Organisation", models.CASCADE, related_name="+", db_index=False)
+    trace_id = Id()
+    response = models.ForeignKey(Response, models.CASCADE, null=True, related_name="+")
+    subject_id = Text(null=True)
+    operations = Document()
+    updated_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(fields=["organisation", "trace_id"], name="spans_of_trace")]
+
+    @classmethod
+    def of(cls, response: Response) -> models.QuerySet["SpanSet"]:
+        rows = cls.objects.filter(organisation_id=response.organisation_id, trace_id=response.trace_id)
+        return rows if response.trace_id else rows.none()

@@ -101,6 +101,16 @@ def turns_save(threads: Sequence[Thread], responses: Sequence[Response], traces:
     threads_refresh({response.thread_id for response in responses})
 
 
+def turns_replace(responses: Sequence[Response], traces: Sequence[Trace]) -> None:
+    """Inside a transaction: write turns over the stored ones with their ids."""
+    for rows in filter(None, (responses, traces)):
+        meta = rows[0]._meta
+        columns = [field.name for field in meta.concrete_fields if not field.primary_key]
+        meta.model._default_manager.bulk_create(
+            rows, 200, update_conflicts=True, update_fields=columns, unique_fields=[meta.pk.name]
+        )
+
+
 def threads_refresh(thread_ids: Collection[str]) -> None:
     if thread_ids:
         with connection.cursor() as cursor:

@@ -104,3 +104,4 @@ class TraceOut(Out):
     system: str | None
     messages: list[Json]
     details: Json
+    spans: list[Json] = Field(description="What the agent sent over OTLP for this turn.")

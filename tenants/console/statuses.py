@@ -21,6 +21,11 @@ STATUSES = {
     "skipped": (_("Skipped"), "neutral"),
     "skipped_no_tracing": (_("Skipped: no tracing"), "neutral"),
     "unchecked": (_("Unchecked"), "neutral"),
+    # Conversations
+    "ok": (_("No problems"), "neutral"),
+    "tool_error": (_("Tool error"), "warn"),
+    "handed_over": (_("Handed over"), "info"),
+    "thumbs_down": (_("Rated bad"), "bad"),
     # Comparisons
     "better": (_("Better"), "good"),
     "no_worse": (_("No worse"), "good"),

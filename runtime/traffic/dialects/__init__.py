@@ -1,7 +1,9 @@
 """One reader per tracing dialect. Each takes the spans that it recognises and returns None for others."""
 
+import zlib
 from typing import Any
 
+from runtime.llm.types import Message
 from runtime.traffic.dialects import genai, openinference, openllmetry, vercel
 from runtime.traffic.messages import as_text, first
 from runtime.traffic.operations import MODEL, Operation, reply_digest
@@ -22,9 +24,24 @@ def operation_read(span: Span) -> Operation:
     operation.id, operation.parent_id, operation.name = span.id, span.parent_id, span.name[:MAX_NAME]
     operation.start, operation.end, operation.error = span.start, span.end, _error(span)
     operation.attributes = _short_attributes(span.attributes)
-    operation.digest = reply_digest(operation.output) if operation.kind == MODEL else 0
+    operation.input = _news(operation.input)
+    if operation.kind == MODEL:
+        operation.digest, operation.reporter = reply_digest(operation.output), zlib.crc32(span.name.encode())
     _identify(operation, span.resource | attributes)
     return operation
+
+
+def _news(messages: list[Message]) -> list[Message]:
+    """Every model call repeats the history. Keep the instructions, the question and what is new."""
+    roles = [message["role"] for message in messages]
+    if "assistant" not in roles or len(messages) == 1:
+        return messages
+    last = {role: index for index, role in enumerate(roles)}
+    return [
+        message
+        for index, message in enumerate(messages)
+        if index > last["assistant"] or index == last.get("user") or message["role"] == "system"
+    ]
 
 
 def _identify(operation: Operation, attributes: Json) -> None:

@@ -1,11 +1,10 @@
-import io
 import json
 import random
 from collections import defaultdict
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from runtime.traffic import lines, otlp
@@ -15,9 +14,9 @@ from runtime.traffic.operations import Operation
 from tenants.errors import Invalid
 from tests.support.spans import chat, export, order_trace, pairs, protobuf, span, text
 
+UNKNOWN = "unknown"
 RECORDED = Path(__file__).parents[4] / "shared/data/otel-traces"
 recorded = pytest.mark.skipif(not RECORDED.exists(), reason="the recorded traces are not in ../shared/data")
-quick = settings(max_examples=60, deadline=None, derandomize=True)
 
 
 def read(request):
@@ -33,7 +32,12 @@ def tools(turn):
 
 
 def tokens(turn):
-    return sum(usage.input_tokens for _, usage in turn.usage), sum(u.output_tokens for _, u in turn.usage)
+    usages = [usage for _, usage in turn.usage]
+    return (
+        UNKNOWN
+        if None in usages
+        else (sum(u.input_tokens for u in usages), sum(u.output_tokens for u in usages))
+    )
 
 
 def recorded_traces(name):
@@ -96,7 +100,7 @@ def unflattened(flat):
             "What are the latest AI trends",
             ["tavily_search", "tavily_extract"],
             "In 2024, several key trends",
-            (0, 0),
+            UNKNOWN,
         ),
         (
             "otlp/vercel-ai-sdk.jsonl",
@@ -196,7 +200,8 @@ def test_openllmetry_numbered_prompts():
         ]
     )
     assert [message["content"] for message in turn.messages] == ["Rain?", None, "dry", "No."]
-    assert (turn.thread, turn.subject, tools(turn), tokens(turn)) == ("t1", "u1", ["sky"], (5, 2))
+    assert (turn.thread, turn.subject, tools(turn), tokens(turn)) == ("t1", "u1", ["sky"], UNKNOWN)
+    assert turn.usage[0][1].input_tokens == 5
 
 
 def test_messages_cut_off_by_the_exporter_are_read_as_far_as_they_go():
@@ -260,14 +265,12 @@ ANYTHING = st.recursive(
 )
 
 
-@quick
 @given(st.lists(st.tuples(st.dictionaries(st.sampled_from(KEYS), ANYTHING), st.integers(0, 4)), max_size=4))
 def test_any_spans_with_any_parents_give_one_result_in_either_order(drawn):
     spans = [span(number, values, parent=parent) for number, (values, parent) in enumerate(drawn, 1)]
     assert assemble(spans) == assemble(spans[::-1])
 
 
-@quick
 @given(st.lists(st.dictionaries(WORDS, ANYTHING), max_size=4))
 def test_any_messages_give_turns_or_a_named_refusal(messages):
     try:
@@ -303,11 +306,8 @@ def test_results_inside_a_user_message_do_not_start_a_turn():
     assert turn[2] == {"role": "tool", "tool_call_id": "a", "content": "no", "is_error": True}
 
 
-def test_a_line_that_is_too_long_does_not_spill_into_the_next(monkeypatch):
-    monkeypatch.setattr(lines, "MAX_LINE_BYTES", 4)
-    assert list(lines.lines_read(io.BytesIO(b"abc\n0123456789abc\nabcd\nxy"))) == [
-        b"abc\n",
-        b"01234",
-        b"abcd\n",
-        b"xy",
-    ]
+@given(st.lists(st.text("ab\n", max_size=9).map(str.encode)))
+def test_lines_are_the_same_however_the_bytes_arrive_and_a_long_one_does_not_spill(chunks):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(lines, "MAX_LINE_BYTES", 4)
+        assert list(lines.lines_read(chunks)) == [line[:5] for line in b"".join(chunks).splitlines()]

@@ -1,0 +1,189 @@
+import codecs
+import gzip
+import json
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from runtime.traffic import intake, lines, schemas
+from runtime.turns.models import Response, Trace
+from tenants.operators.roles import Role
+from tests.support.clients import Api, at_once
+from tests.support.traffic import assistant, jsonl, line, load, only_thread, tool_use, user
+
+RECORDED = Path(__file__).parents[4] / "shared/data"
+
+
+@pytest.mark.skipif(not RECORDED.exists(), reason="the recorded conversations are not in ../shared/data")
+def test_recorded_conversations_import_with_their_true_counts_and_only_once(api):
+    truths, imported = {}, 0
+    for folder in ("tau-bench", "tau2-bench", "agentdojo"):
+        truths |= json.loads((RECORDED / folder / "ground_truth.json").read_text())
+        for path in (RECORDED / folder).glob("*.jsonl"):
+            report = load(api, path.read_bytes())
+            assert load(api, path.read_bytes()) == {
+                "imported": 0,
+                "skipped": report["imported"],
+                "errors": [],
+            }
+            imported += report["imported"]
+    assert (imported, len(truths)) == (468, 5)
+    for agent, truth in truths.items():
+        turns = Response.objects.filter(agent__name=agent).values_list("tools_called", "tools_failed")
+        counts = [
+            len(turns),
+            sum(len(called) for called, _ in turns),
+            sum(len(failed) for _, failed in turns),
+        ]
+        assert counts == [truth["user_turns"], truth["tool_calls"], truth["tool_errors"]], agent
+
+
+def test_a_line_becomes_a_thread_with_turns_signals_and_traces(api):
+    messages = [
+        {"role": "system", "content": "Be brief."},
+        assistant("Welcome!"),
+        user("Where is order 7?"),
+        *tool_use("find_order", "Error: no such order"),
+        *tool_use("find_order", "fine", is_error=True),
+        *tool_use("find_parcel", '{"error": null}'),
+        assistant("It is lost."),
+        user("Bye"),
+    ]
+    fields = {"started_at": "2026-03-01T10:00:00+01:00", "subject_id": 7, "feedback": "down", "plan": "gold"}
+    assert load(api, line(12, *messages, **fields)) == {"imported": 1, "skipped": 0, "errors": []}
+    thread = only_thread(api)
+    assert (thread["external_id"], thread["subject_id"], thread["metadata"]) == ("12", "7", {"plan": "gold"})
+    assert (thread["created_at"], thread["outcome"]) == ("2026-03-01T09:00:00Z", "thumbs_down")
+    first, second = thread["responses"]
+    assert [call["error"] for call in first["tool_calls"]] == ["Error: no such order", "fine", None]
+    assert (first["output_text"], first["rating"], first["cost_eur"]) == ("It is lost.", "down", None)
+    assert (second["input"], second["output_text"], second["rating"]) == ("Bye", "", None)
+    trace = api.get(f"/responses/{first['id']}/trace")
+    assert (trace["system"], trace["details"]["opening"]) == ("Be brief.", [assistant("Welcome!")])
+    assert [agent["name"] for agent in api.list("/agents")] == ["support"]
+
+
+@pytest.mark.parametrize(
+    ("bad", "message"),
+    [
+        (b'{"id": "x", "agent"', "Not JSON"),
+        (b"[]", "as an object"),
+        (b"[" * 5000, "Not JSON"),
+        ('{"id": "é"}'.encode("cp1252"), "UTF-8"),
+        (json.dumps(line("x", score=float("nan"))).encode(), "score: Input should be a finite number"),
+        (line("x", {"role": "robot", "content": "Hi"}), "messages.0.role"),
+        (line("x", assistant("Hi")), "at least one user message"),
+        (line("x", user("Hi"), {"role": "assistant", "tool_calls": [{"id": "a"}]}), "messages.1.tool_calls"),
+        (line("x", started_at="01/03/2026"), "started_at: Input should be a valid datetime"),
+        (line("x", started_at="9999-12-31T23:59:59Z"), "started_at"),
+        (line("x", feedback={"rating": 5}), "feedback.rating"),
+        (line("x", agent=" "), "agent"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_line_is_reported_with_its_place_and_costs_no_other(api, bad, message):
+    report = load(api, line("a"), b"", bad, line("b"))
+    assert (report["imported"], [error["line"] for error in report["errors"]]) == (2, [3])
+    assert message in report["errors"][0]["message"]
+
+
+def test_a_file_as_windows_saves_it_or_gzipped_gives_the_same(api):
+    content = codecs.BOM_UTF8 + jsonl(line("a"), line("b")).replace(b"\n", b"\r\n") + b"\r\n\r\n"
+    assert load(api, content) == {"imported": 2, "skipped": 0, "errors": []}
+    assert load(api, gzip.compress(content), headers={"Content-Encoding": "gzip"})["skipped"] == 2
+    assert load(api, content, headers={"Content-Encoding": "gzip"}, expect=400)["code"] == "malformed"
+
+
+def test_a_nul_is_cleaned_wherever_it_stands(api):
+    nul = line("a\0", user("b\0"), *tool_use("c\0", "d\0"), agent="e\0", subject_id="f\0", **{"g\0": "h\0"})
+    assert [load(api, nul)["imported"] for _ in range(2)] == [1, 0]
+    assert only_thread(api)["responses"][0]["input"] == "b\ufffd"
+
+
+def test_a_grown_conversation_adds_only_what_is_new_and_an_older_copy_undoes_nothing(api):
+    messages = [
+        user("One"),
+        assistant("1"),
+        user("Two"),
+        *tool_use("count", "2"),
+        assistant("2"),
+        user("Three"),
+    ]
+    load(api, line("a", *messages[:3]))
+    before = only_thread(api)["responses"]
+    api.post(f"/responses/{before[1]['id']}/feedback", {"rating": "up"})
+    assert load(api, line("a", *messages), line("a", *messages[:4]), line("a", *messages))["skipped"] == 2
+    after = only_thread(api)["responses"]
+    assert after[0] == before[0]
+    assert (after[1]["id"], after[1]["output_text"], after[1]["rating"]) == (before[1]["id"], "2", "up")
+    assert [turn["input"] for turn in after] == ["One", "Two", "Three"]
+
+
+def test_feedback_and_a_person_may_come_later_but_the_person_cannot_change(api):
+    load(api, line())
+    assert [load(api, line(feedback="down", subject_id="u-1"))["imported"] for _ in range(2)] == [1, 0]
+    (turn,) = only_thread(api)["responses"]
+    assert (turn["outcome"], turn["subject_id"]) == ("thumbs_down", "u-1")
+    assert "another person" in load(api, line(subject_id="u-2"))["errors"][0]["message"]
+
+
+def test_two_clients_that_send_the_same_file_store_it_once(api, monkeypatch):
+    monkeypatch.setattr(lines, "BATCH_LINES", 10)
+    conversations = [line(f"c-{number}", agent=f"agent-{number % 2}") for number in range(60)]
+    reports = at_once(
+        3, lambda n: load(Api(api.tenant_id, secret=api.secret), *conversations[:: n % 2 or -1])
+    )
+    assert sum(report["imported"] for report in reports) == Response.objects.count() == 60
+    assert len(api.list("/agents")) == 2
+
+
+def test_a_time_without_a_zone_is_utc(api):
+    load(api, line(started_at="2026-03-01 10:00"))
+    assert only_thread(api)["created_at"] == "2026-03-01T10:00:00Z"
+
+
+def test_history_is_listed_by_when_it_happened(api):
+    load(api, *(line(f"c-{day}", started_at=f"2026-03-0{day}T10:00:00Z") for day in (2, 3, 1)))
+    assert [thread["external_id"] for thread in api.list("/threads")] == ["c-3", "c-2", "c-1"]
+
+
+def test_with_tracing_off_no_trace_is_stored_and_the_signals_are(api):
+    api.patch("/organisation", {"tracing_enabled": False})
+    load(api, line("a", user("Hi"), *tool_use("find_order", "Error: down"), assistant("Sorry")))
+    assert not Trace.objects.exists()
+    assert Response.objects.values_list("tools_failed", "outcome").get() == (["find_order"], "tool_error")
+
+
+def test_an_ingest_key_writes_within_its_policy_and_reads_nothing(api, outsider):
+    sender = api.with_key(["ingest", "threads"], policy={"agents": ["supp*"]})
+    report = load(sender, line("a"), line("b", agent="billing"))
+    assert (report["imported"], report["errors"][0]["line"]) == (1, 2)
+    assert sender.list("/threads") == outsider.list("/threads") == []
+    assert load(outsider, line("a"))["imported"] == 1
+    load(api.with_key(["threads"]), line(), expect=403)
+    load(api.as_operator(Role.VIEWER), line(), expect=403)
+    assert load(api.as_operator(Role.EDITOR), line())["imported"] == 1
+
+
+def test_floods_of_errors_and_of_new_agents_are_bounded(api, monkeypatch):
+    monkeypatch.setattr(schemas, "MAX_LISTED", 2)
+    monkeypatch.setattr(intake, "MAX_NEW_AGENTS", 1)
+    report = load(api, *(line(agent=f"agent-{number}") for number in range(6)))
+    assert Counter("new agents" in error["message"] for error in report["errors"]) == {True: 2, False: 1}
+    assert report["errors"][-1] == {
+        "line": 6,
+        "message": "3 more lines were refused, of which this is the last.",
+    }
+
+
+def test_a_batch_takes_as_many_queries_as_one_line(api):
+    def queries(ids):
+        with CaptureQueriesContext(connection) as captured:
+            load(api, *map(line, ids))
+        return len(captured)
+
+    load(api, line())
+    assert queries(["one"]) == queries(range(100))
