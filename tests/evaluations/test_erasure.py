@@ -45,7 +45,7 @@ def test_after_erasing_a_person_a_dump_holds_neither_their_id_nor_their_text(api
 def test_the_steps_of_a_run_go_with_the_person_and_the_run_stays_without_naming_them(
     api, build, suites, database
 ):
-    pattern = {"kind": "matches_pattern", "pattern": "text-[a-z]+", "max_match": 1}
+    pattern = {"kind": "matches_pattern", "pattern": "text-[a-z]{6}", "max_match": 11}
     suite = suites.make(build.agent(lambda _: SECRET), scenario(step("Who am I?", pattern)))
     start = {"headers": {"Idempotency-Key": "once"}}
     started = api.for_subject(PERSON).post(f"/evaluations/{suite['id']}/runs", {}, **start)["data"][0]
