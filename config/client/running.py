@@ -59,7 +59,7 @@ def _connection(args: Namespace) -> Iterator[Connection]:
 
 def _outcomes(api: Connection, args: Namespace) -> list[Outcome]:
     baseline = _baseline(api, args.baseline)
-    agent = args.agent or (baseline and baseline["agent_id"])
+    agent = args.agent or (baseline["agent_id"] if baseline else None)
     runs = (_start_file if _is_file(args) else _start_suite)(api, args, agent)
     try:
         baselines = [

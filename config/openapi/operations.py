@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from runtime.versions.api import if_match
 from tenants.api import idempotency
 from tenants.api.media import media
-from tenants.api.views import endpoint
+from tenants.api.views import ApiViewSet, endpoint
 from tenants.schemas import Json, Out
 from tenants.subjects import rules
 
@@ -48,6 +48,8 @@ class InvalidProblem(Problem):
 
 
 class EndpointSchema(AutoSchema):
+    view: ApiViewSet
+
     def __init__(self, uses: Uses) -> None:
         super().__init__()
         self.uses = uses
@@ -58,7 +60,7 @@ class EndpointSchema(AutoSchema):
         summary, _, description = (inspect.getdoc(handler) or "").partition("\n\n")
         words = [part.replace("-", "_") for part in path.split("/") if part and "{" not in part]
         verb = _VERBS.get(self.view.action, self.view.action)
-        operation = {
+        operation: Json = {
             "operationId": "_".join(words if verb == words[-1] else [*words, verb]),
             "summary": " ".join(summary.split()),
             "description": description,
@@ -76,7 +78,8 @@ class EndpointSchema(AutoSchema):
         return {name: value for name, value in operation.items() if value}
 
     def _use(self, model: type[BaseModel], mode: Mode) -> Json:
-        self.uses.append((model, mode, schema := {}))
+        schema: Json = {}
+        self.uses.append((model, mode, schema))
         return schema
 
     def _headers(self, handler: Any) -> list[Json]:

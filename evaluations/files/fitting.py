@@ -16,7 +16,7 @@ _ROUNDS = 10
 _YES_OR_NO = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 # 1,500 and 1.500 are read differently around the world, so those are left to be refused.
 _DECIMAL = re.compile(
-    r"[0-9]{1,15}|0?[.,][0-9]+|[0-9]{1,15}[.,](?![0-9]{3}$)[0-9]+|[0-9][.,][0-9]+[eE][-+]?[0-9]+"
+    r"[0-9]{1,15}|0?[.,][0-9]+|[0-9]{1,15}[.,](?![0-9]{3}$)[0-9]+|[0-9]([.,][0-9]+)?[eE][-+]?[0-9]+"
 )
 
 

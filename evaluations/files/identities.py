@@ -4,6 +4,7 @@ from collections import defaultdict, deque
 from hashlib import sha256
 from itertools import count
 from typing import Any
+from unicodedata import normalize
 
 from evaluations.suites.scenarios import Scenario
 from tenants.schemas import Json
@@ -22,11 +23,11 @@ def _fill(items: list[Any], stored: list[Json], text: str, prefix: str, salt: st
     free = defaultdict[str, deque[str]](deque)
     for known in stored:
         if known["id"] not in taken:
-            free[known[text]].append(known["id"])
+            free[normalize("NFC", known[text])].append(known["id"])
     taken.update(known["id"] for known in stored)
     attempts = defaultdict[str, "count[int]"](count)
     for item in (item for item in items if not item.id):
-        words = getattr(item, text)
+        words = normalize("NFC", getattr(item, text))
         derived = (prefix + _digest(f"{salt}\n{number}\n{words}") for number in attempts[words])
         item.id = free[words].popleft() if free[words] else next(new for new in derived if new not in taken)
 

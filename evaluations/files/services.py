@@ -26,8 +26,8 @@ from tenants.locks import lock
 from tenants.schemas import Json
 
 _DEFINITIONS = (
-    "The agents, tools and models that the file defines are not used here: its names refer to this "
-    "server's own. Definitions serve `trialcore run` without CORE_URL."
+    "This server's own agents and models are used. Those that the file defines serve only "
+    "`trialcore run` without CORE_URL."
 )
 
 
@@ -65,7 +65,7 @@ def suite_import(actor: Actor, data: ImportIn) -> ImportOut:
     except Refusal as refusal:
         if not data.dry_run:
             raise
-        result.obstacle = refusal.detail
+        result.obstacle = refusal.detail.removeprefix("files: ")
     return result
 
 
@@ -187,7 +187,7 @@ def _queue(actor: Actor, suite: Suite | None, content: Json, data: FileRunIn) ->
     if len(content["agents"]) > 1 and (data.agent_version or data.endpoint_url):
         raise Invalid("agent_id", "Say which agent the version or the endpoint is for.")
     runner, judge = runner_for(actor, suite), content.get("judge_model")
-    shared = {
+    shared: Json = {
         "suite": suite,
         "suite_version": suite and suite.version,
         "judge_model": judge and model_named(actor.organisation, judge, "judge_model"),

@@ -56,7 +56,9 @@ def scenarios_read(table: Table, reading: Reading) -> Sequence:
 
 def _column(heading: str) -> Column | None:
     if variable := _VARIABLE.fullmatch(heading):
-        return Column(plain_name(variable[1]), variable[2])
+        # A name keeps its case, unless the whole heading was put in capitals or in title case.
+        recased = heading.isupper() or heading.istitle()
+        return Column(plain_name(variable[1]), variable[2].lower() if recased else variable[2])
     role = _ROLES.get(plain_name(heading).rstrip("_0123456789"))
     return Column(role) if role else None
 
@@ -74,6 +76,8 @@ def _columns(table: Table, reading: Reading) -> list[Column | None]:
         if column and column in seen and not _is_check(column):
             raise place.refusal(f"“{heading}” is a second column for the {column.variable or column.role}.")
         seen.add(column)
+        if column and not heading.endswith(column.variable):
+            reading.inform(place, f"“{heading}” was read as {column.role}.{column.variable}.")
         if not column and index in used:
             reading.warn(
                 place,

@@ -17,10 +17,11 @@ _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _NOT_FINITE = re.compile(r"[-+]?\.(inf|nan)", re.IGNORECASE)
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\]\n]|[^\s,:{}\[\]"]+')
 _SLIPS = {
-    r"^ *\t": "YAML is indented with spaces, not tabs.",
     r"^```": "Take out the ``` lines around it.",
     r"(^ *|[:-])\u00a0": "It has no-break spaces where plain spaces belong.",
 }
+_YAML_SLIPS = _SLIPS | {r"^ *\t": "YAML is indented with spaces, not tabs."}
+_JSON_SLIPS = _SLIPS | {r"^[ \t]*(//|/\*|#)": "JSON has no comments."}
 
 
 class Mark(NamedTuple):
@@ -104,7 +105,9 @@ def json_read(text: str, start: Place, reading: Reading) -> Any:
         problem, _, position = str(error).rpartition(" at line ")
         line, _, column = position.partition(" column ")
         place = _further(start, int(line) - 1)
-        raise place.refusal(f"this is not valid JSON: {problem}, at column {column}.") from None
+        raise place.refusal(
+            f"this is not valid JSON: {problem}, at column {column}.{_hint(text, _JSON_SLIPS)}"
+        ) from None
     return _Builder(_json_tokens(text, start), reading).document()
 
 
@@ -149,13 +152,13 @@ def _yaml_tokens(text: str, file: str) -> Iterator[_Token]:
                 yield _yaml_token(event, Place(file, event.start_mark.line + 1))
     except yaml.MarkedYAMLError as error:
         place = Place(file, error.problem_mark.line + 1 if error.problem_mark else None)
-        raise place.refusal(f"this is not valid YAML: {error.problem}.{_hint(text)}") from None
+        raise place.refusal(f"this is not valid YAML: {error.problem}.{_hint(text, _YAML_SLIPS)}") from None
     except (yaml.YAMLError, UnicodeError) as error:
         raise Place(file).refusal(f"this is not valid YAML: {error}") from None
 
 
-def _hint(text: str) -> str:
-    return next((f" {hint}" for sign, hint in _SLIPS.items() if re.search(sign, text, re.MULTILINE)), "")
+def _hint(text: str, slips: dict[str, str]) -> str:
+    return next((f" {hint}" for sign, hint in slips.items() if re.search(sign, text, re.MULTILINE)), "")
 
 
 def _yaml_token(event: Any, place: Place) -> _Token:

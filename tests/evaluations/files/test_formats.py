@@ -67,6 +67,7 @@ SEMICOLONS = (
         SEMICOLONS.replace(";", "\t").replace("50\t", "50;").encode("utf-16"),
         "Support tests, January,,\n,,,\n" + CLEAN.replace("\nHours", "\n\n,,,\n Hours "),
         CLEAN.replace("\n", ",,\r"),
+        CLEAN.replace(",2.5", ",2.5E+00").replace(",3\n", ",3E+00\n"),
     ],
 )
 def test_a_csv_as_people_save_it_gives_the_same_suite(data):
@@ -107,6 +108,26 @@ def test_rows_without_a_scenario_column_are_each_a_scenario():
         "Two",
         "One",
     ]
+
+
+@pytest.mark.parametrize(
+    ("heading", "name"),
+    [
+        ("VARIABLES.ORDER", "order"),
+        ("Variables.Order", "order"),
+        ("variables.ORDER", "ORDER"),
+        ("Variables.orderId", "orderId"),
+    ],
+)
+def test_a_variable_keeps_its_case_unless_the_whole_heading_changed(heading, name):
+    parsed = read("suite.csv", f"input,{heading}\nHi,007\n")
+    assert scenarios(parsed)[0]["variables"] == {name: "007"}
+    assert bool(parsed.notices) == (name not in heading)
+
+
+def test_json_with_a_comment_or_a_fence_is_told_so():
+    assert "no comments" in refusal("suite.json", '// Mine\n{"name": "a"}')
+    assert "Take out the ```" in refusal("suite.json", '```json\n{"name": "a"}\n```')
 
 
 def test_a_column_that_is_not_carried_over_is_a_warning():
@@ -344,3 +365,4 @@ def test_ids_are_stable_when_steps_are_added_and_follow_the_stored_suite():
     assert len(set(after)) == 4 and before == [after[0], *after[2:]]
     stored = {"id": "evs_1", "title": "A", "steps": [{"id": "evt_1", "input": "yes"}]}
     assert ids(["hello", "yes"], [stored])[::2] == ["evs_1", "evt_1"]
+    assert ids(["caf\u00e9"]) == ids(["cafe\u0301"])
