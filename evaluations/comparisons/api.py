@@ -1,4 +1,4 @@
-from evaluations.comparisons.schemas import CompareQuery, Comparison
+from evaluations.comparisons.schemas import BaselineQuery, CompareQuery, Comparison
 from evaluations.comparisons.services import runs_compare
 from evaluations.runs.models import Run
 from evaluations.suites.models import NEEDS, Suite
@@ -14,3 +14,8 @@ class ComparisonApi(ApiViewSet):
         suite = Suite.find(self.actor, id)
         baseline = Run.find(self.actor, query.baseline, suite=suite)
         return runs_compare(baseline, Run.find(self.actor, query.candidate, suite=suite), query.margin)
+
+    @endpoint(query=BaselineQuery, returns=Comparison)
+    def compare_run(self, run_id: str, query: BaselineQuery) -> Comparison:
+        """Compare a run with a baseline by their ids alone, since the run of a file may have no suite."""
+        return runs_compare(Run.find(self.actor, query.baseline), Run.find(self.actor, run_id), query.margin)

@@ -9,10 +9,13 @@ from tenants.schemas import Out, Query, Ref
 Change = Literal["regressed", "improved", "same", "added", "removed", "edited", "unknown"]
 
 
-class CompareQuery(Query):
+class BaselineQuery(Query):
     baseline: Ref
-    candidate: Ref
     margin: float = Field(MARGIN, gt=0, lt=1, description="The loss that `no_worse` rules out.")
+
+
+class CompareQuery(BaselineQuery):
+    candidate: Ref
 
 
 class StepChange(StepRef):

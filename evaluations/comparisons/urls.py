@@ -2,4 +2,7 @@ from django.urls import path
 
 from evaluations.comparisons.api import ComparisonApi
 
-api = [path("evaluations/<id>/compare", ComparisonApi.as_view({"get": "compare"}), name="runs-compare")]
+api = [
+    path("evaluations/<id>/compare", ComparisonApi.as_view({"get": "compare"}), name="runs-compare"),
+    path("runs/<run_id>/compare", ComparisonApi.as_view({"get": "compare_run"})),
+]

@@ -56,6 +56,7 @@ class Migration(migrations.Migration):
                 ('timed_steps', models.PositiveIntegerField(default=0)),
                 ('latency_sum_ms', models.BigIntegerField(default=0)),
                 ('cost_eur', tenants.columns.Euros(decimal_places=12, max_digits=24, null=True)),
+                ('reviewed_gain', models.IntegerField(null=True)),
                 ('agent', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='runtime.agent')),
                 ('organisation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation')),
             ],
@@ -94,6 +95,24 @@ class Migration(migrations.Migration):
                 'verbose_name': 'evaluation',
                 'abstract': False,
                 'default_permissions': ('edit', 'publish'),
+            },
+        ),
+        migrations.CreateModel(
+            name='Schedule',
+            fields=[
+                ('id', tenants.columns.Id(db_collation='C', primary_key=True, serialize=False)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('cron', tenants.columns.Text()),
+                ('timezone', tenants.columns.Text()),
+                ('next_run_at', models.DateTimeField(db_index=True, null=True)),
+                ('key_id', tenants.columns.Id(db_collation='C', null=True)),
+                ('created_by', tenants.columns.Id(db_collation='C')),
+                ('organisation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation')),
+                ('suite', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='schedules', to='evaluations.suite')),
+            ],
+            options={
+                'abstract': False,
+                'default_permissions': (),
             },
         ),
         migrations.AddField(
@@ -142,6 +161,21 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='Review',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('result_id', models.BigIntegerField()),
+                ('position', models.PositiveIntegerField()),
+                ('by_judge', tenants.columns.Id(db_collation='C')),
+                ('by_operator', tenants.columns.Id(db_collation='C')),
+                ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='reviews', to='evaluations.run')),
+            ],
+            options={
+                'default_permissions': (),
+                'constraints': [models.UniqueConstraint(fields=('run', 'result_id', 'position'), name='review_once')],
+            },
+        ),
+        migrations.CreateModel(
             name='RealCall',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -154,6 +188,21 @@ class Migration(migrations.Migration):
                 'abstract': False,
                 'default_permissions': (),
                 'constraints': [models.UniqueConstraint(fields=('run', 'place', 'repeat', 'position'), name='realcall_once')],
+            },
+        ),
+        migrations.CreateModel(
+            name='Firing',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('fired_for', models.DateTimeField()),
+                ('outcome', tenants.columns.Id(db_collation='C')),
+                ('reason', tenants.columns.Text(null=True)),
+                ('missed', models.PositiveIntegerField()),
+                ('schedule', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='firings', to='evaluations.schedule')),
+            ],
+            options={
+                'default_permissions': (),
+                'constraints': [models.UniqueConstraint(fields=('schedule', 'fired_for'), name='firing_once')],
             },
         ),
         migrations.CreateModel(
@@ -181,6 +230,10 @@ class Migration(migrations.Migration):
                 'default_permissions': (),
                 'constraints': [models.UniqueConstraint(fields=('run', 'place', 'repeat', 'position'), name='stepresult_once')],
             },
+        ),
+        migrations.AddIndex(
+            model_name='schedule',
+            index=models.Index(fields=['organisation', '-id'], name='schedule_newest'),
         ),
         migrations.AddIndex(
             model_name='run',

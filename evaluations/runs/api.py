@@ -3,8 +3,9 @@ from rest_framework.decorators import action
 from rest_framework.response import Response
 
 from evaluations.runs.again import run_regrade, run_retry
+from evaluations.runs.estimates import runs_estimate
 from evaluations.runs.models import Run
-from evaluations.runs.schemas import RetryIn, RunFilter, RunIn, RunOut, RunQuery, WholeRunOut
+from evaluations.runs.schemas import EstimateOut, RetryIn, RunFilter, RunIn, RunOut, RunQuery, WholeRunOut
 from evaluations.runs.services import run_cancel
 from evaluations.runs.starting import runs_start
 from evaluations.suites.models import NEEDS, Suite
@@ -19,6 +20,12 @@ class RunApi(ApiViewSet):
     def create(self, id: str, body: RunIn) -> list[Run]:
         """Queue a run of an evaluation for each linked agent, or for one."""
         return runs_start(self.actor, Suite.find(self.actor, id), body)
+
+    @action(detail=False, methods=["post"])
+    @endpoint(body=RunIn, lists=EstimateOut, also=("threads",))
+    def estimate(self, id: str, body: RunIn) -> list[EstimateOut]:
+        """What these runs would cost. Nothing is started."""
+        return runs_estimate(self.actor, Suite.find(self.actor, id), body)
 
     @endpoint(query=RunFilter, lists=RunOut)
     def list(self, id: str, query: RunFilter) -> QuerySet[Run]:

@@ -57,6 +57,7 @@ class Run(Owned, Leased):
     timed_steps = models.PositiveIntegerField(default=0)
     latency_sum_ms = models.BigIntegerField(default=0)
     cost_eur = Euros(null=True)
+    reviewed_gain = models.IntegerField(null=True)  # Passed steps that operators' reviews add or take away.
 
     class Meta(Owned.Meta):
         indexes = [
@@ -82,6 +83,12 @@ class Run(Owned, Leased):
     @property
     def score(self) -> float | None:
         return self.passed_steps / self.completed_steps if self.completed_steps else None
+
+    @property
+    def reviewed_score(self) -> float | None:
+        if self.reviewed_gain is None:
+            return None
+        return (self.passed_steps + self.reviewed_gain) / self.completed_steps
 
     @property
     def mean_score(self) -> float | None:

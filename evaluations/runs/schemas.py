@@ -42,12 +42,32 @@ class RunQuery(Query):
     results: bool = Field(True, description="False leaves out the scenarios and the results.")
 
 
+class EstimateOut(Out):
+    object: Literal["run_estimate"] = "run_estimate"
+    agent_id: str
+    agent_name: str
+    agent_version: int | None
+    total_steps: int
+    cost_eur: Money | None = Field(description="Agent and judge together. Null when unknown; see `reason`.")
+    judge_cost_eur: Money | None
+    based_on: str | None = Field(description="The earlier run whose real cost corrected the guess.")
+    reason: str | None
+
+
+class ReviewOut(Out):
+    outcome: Literal["passed", "failed"]
+    note: str
+    created_by: str
+    created_at: datetime
+
+
 class CheckResultOut(Out):
     kind: str
     required: bool
     outcome: Outcome
     score: float | None
     reason: str | None
+    review: ReviewOut | None = Field(None, description="An operator's outcome, beside the judge's.")
 
 
 class StepResultOut(Out):
@@ -87,6 +107,7 @@ class RunOut(Out):
     status: Status
     reason: str | None
     score: float | None
+    reviewed_score: float | None = Field(description="The score with operators' reviews, if it has any.")
     mean_score: float | None
     total_steps: int
     completed_steps: int

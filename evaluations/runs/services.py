@@ -24,6 +24,13 @@ def need_starter(actor: Actor, on: Any = None) -> None:
 
 
 def run_queue(
+    actor: Actor, runner: Actor, agent: Agent, definition: Json, scenarios: list[Json], **fields: Any
+) -> Run:
+    """Inside a transaction: queue one run under `runner`'s key. The caller has checked `actor`'s access."""
+    return plan_queue(actor, run_plan(actor, runner, agent, definition, scenarios, **fields))
+
+
+def run_plan(
     actor: Actor,
     runner: Actor,
     agent: Agent,
@@ -32,10 +39,7 @@ def run_queue(
     *,
     field: str = "agent_id",
     **fields: Any,
-) -> Run:
-    """Inside a transaction: queue one run under `runner`'s key. The caller has checked `actor`'s access."""
-    from evaluations.playing.worker import runs_work
-
+) -> RunPlan:
     _need_playable(runner, agent, definition, scenarios, field)
     subject = {
         "subject_id": runner.subject_id,
@@ -49,9 +53,16 @@ def run_queue(
         **subject | fields,
     )
     run.total_steps = run.repeats * sum(len(steps_of(scenario)) for scenario in scenarios)
+    return RunPlan(run=run, definition=definition, scenarios=scenarios)
+
+
+def plan_queue(actor: Actor, plan: RunPlan) -> Run:
+    from evaluations.playing.worker import runs_work
+
+    run = plan.run
     run.save(force_insert=True)
-    RunPlan.objects.create(run=run, definition=definition, scenarios=scenarios)
-    audit(actor, "evaluations.run.started", run.id, run_as_key_id=runner.key_id)
+    plan.save(force_insert=True)
+    audit(actor, "evaluations.run.started", run.id, run_as_key_id=run.run_as_key_id)
     enqueue(runs_work)
     return run
 

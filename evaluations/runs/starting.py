@@ -4,9 +4,9 @@ from typing import Any
 
 from django.db import transaction
 
-from evaluations.runs.models import Run
+from evaluations.runs.models import Run, RunPlan
 from evaluations.runs.schemas import RunIn
-from evaluations.runs.services import need_starter, run_queue
+from evaluations.runs.services import need_starter, plan_queue, run_plan
 from evaluations.suites.content import scenarios_prepare
 from evaluations.suites.models import Suite
 from runtime.agents.blueprints import definition_of
@@ -21,6 +21,11 @@ from tenants.subjects import rules
 @transaction.atomic
 def runs_start(actor: Actor, suite: Suite, data: RunIn, **fields: Any) -> list[Run]:
     """One run for each agent, or none at all. `fields` are further columns, such as a schedule's."""
+    return [plan_queue(actor, plan) for plan in runs_plan(actor, suite, data, **fields)[1]]
+
+
+def runs_plan(actor: Actor, suite: Suite, data: RunIn, **fields: Any) -> tuple[Actor, list[RunPlan]]:
+    """The key that the runs would use, and what they would play. Nothing is written."""
     need_starter(actor, suite)
     number = data.evaluation_version
     version = suite.version_find(actor, number, field="evaluation_version") if number else suite.shown
@@ -31,7 +36,7 @@ def runs_start(actor: Actor, suite: Suite, data: RunIn, **fields: Any) -> list[R
     fields |= suite_fields(suite, version.number, version.content) | {"repeats": data.repeats}
     # What an operator tries before it is written down is as good as a draft.
     unpublished = version.is_draft or (data.scenarios is not None and actor.user is not None)
-    runs = []
+    plans = []
     for agent in _agents(actor, version.content["agents"], data):
         pinned = agent.version_find(actor, data.agent_version or agent.shown.number, field="agent_version")
         hidden = unpublished or pinned.is_draft
@@ -42,8 +47,8 @@ def runs_start(actor: Actor, suite: Suite, data: RunIn, **fields: Any) -> list[R
             "purpose": "preview" if preview else "regular",
         }
         definition = definition_at(pinned.content, data.endpoint_url)
-        runs.append(run_queue(actor, runner, agent, definition, scenarios, field=field, **fields | own))
-    return runs
+        plans.append(run_plan(actor, runner, agent, definition, scenarios, field=field, **fields | own))
+    return runner, plans
 
 
 def suite_fields(suite: Suite, number: int, content: Json) -> Json:

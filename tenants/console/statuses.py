@@ -37,6 +37,7 @@ STATUSES = {
     "added": (_("Added"), "info"),
     "removed": (_("Removed"), "neutral"),
     "edited": (_("Edited"), "warn"),
+    "unknown": (_("Unknown"), "errored"),
     # Proposals
     "open": (_("Open"), "info"),
     "accepted": (_("Accepted"), "warn"),
@@ -51,6 +52,8 @@ STATUSES = {
     "enabled": (_("Enabled"), "good"),
     "disabled": (_("Disabled"), "neutral"),
     "expired": (_("Expired"), "neutral"),
+    "started": (_("Started"), "good"),
+    "refused": (_("Refused"), "bad"),
     "delivered": (_("Delivered"), "good"),
     "failing": (_("Failing"), "bad"),
 }

@@ -43,7 +43,7 @@ def test_results_of_earlier_runs_stay_tied_to_a_step_by_its_id(api, suites, agen
     answers["q1"] = "no"
     suite = suites.make(agent, *questions(5))
     baseline = suites.run(suite)
-    kept = suite["scenarios"][:4]
+    kept = [{name: each[name] for name in ("id", "title", "steps")} for each in suite["scenarios"][:4]]
     kept[3]["steps"][0]["input"] = "Another question"
     api.post(
         f"/evaluations/{suite['id']}/versions", {"agents": suite["agents"], "scenarios": kept + questions(1)}
