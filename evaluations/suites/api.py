@@ -3,6 +3,7 @@ from evaluations.suites.models import NEEDS, Suite
 from evaluations.suites.scenarios import Scenario
 from evaluations.suites.schemas import ScenarioOut
 from runtime.versions.api import if_match
+from runtime.versions.drafts import version_edited
 from tenants.api.views import ApiViewSet, endpoint
 from tenants.schemas import Json
 
@@ -18,8 +19,8 @@ class ScenarioApi(ApiViewSet):
 
     @endpoint(returns=ScenarioOut)
     def retrieve(self, id: str, scenario_id: str) -> Json:
-        """Read a scenario."""
-        content = Suite.find(self.actor, id).content
+        """Read a scenario. An operator reads it from their open draft, where their writes go."""
+        content = version_edited(self.actor, Suite.find(self.actor, id), None).content
         return content["scenarios"][services.scenario_index(content, scenario_id)]
 
     @endpoint(body=Scenario, returns=ScenarioOut)

@@ -1,10 +1,12 @@
 from django.db import models
 
 from evaluations.suites.content import content_prepare
+from runtime.agents.models import Agent
 from runtime.versions.models import Version, Versioned, current_version, parent_of
 from tenants.actors import Actor
 from tenants.audit.services import audit
 from tenants.columns import Id, Text
+from tenants.errors import Invalid
 from tenants.keys.models import Key
 from tenants.schemas import Json
 
@@ -37,6 +39,11 @@ class Suite(Versioned):
     def prepare(self, actor: Actor, content: Json, previous: Json) -> Json:
         actor.need(*NEEDS)
         return content_prepare(actor, content, previous)
+
+    def need_publishable(self, content: Json) -> None:
+        """To a key such an agent does not exist, so every run that a key or a schedule starts would fail."""
+        if agent := Agent.objects.filter(pk__in=content["agents"], version=None, deleted_at=None).first():
+            raise Invalid("agents", f"Publish the agent {agent.name} first.")
 
     def remove(self) -> None:
         """Its versions, runs and schedules go with it. The runs' conversations stay."""

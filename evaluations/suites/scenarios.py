@@ -20,6 +20,7 @@ MAX_STEPS = 32
 MAX_CHECKS = 16
 MAX_MOCKED_TOOLS = 64
 MAX_MOCKS = 64
+SIMULATION = "evt_simulation"  # The step id under which a simulation has its results.
 
 
 def _said(text: str) -> str:
@@ -37,7 +38,15 @@ def ids_check(ids: Iterable[str | None]) -> None:
         seen.add(item_id)
 
 
-StepId = Annotated[str, StringConstraints(pattern=r"^evt_[A-Za-z0-9]+$", max_length=64)]
+def _not_reserved(step_id: str) -> str:
+    if step_id == SIMULATION:
+        raise ValueError("This id is reserved for a scenario's simulation")
+    return step_id
+
+
+StepId = Annotated[
+    str, StringConstraints(pattern=r"^evt_[A-Za-z0-9]+$", max_length=64), AfterValidator(_not_reserved)
+]
 ScenarioId = Annotated[str, StringConstraints(pattern=r"^evs_[A-Za-z0-9]+$", max_length=64)]
 Checks = Annotated[list[AnyCheck], Field(max_length=MAX_CHECKS)]
 

@@ -95,7 +95,8 @@ def versioned_routes(
         @endpoint(returns=version_out, status=201)
         def restore(self, id: str, number: int) -> Version:
             """Write an earlier version again, as a new one."""
-            return services.version_restore(self.actor, kind.find(self.actor, id), number)
+            row = kind.find(self.actor, id)
+            return services.version_restore(self.actor, row, number, expected=if_match(self.request))
 
         @endpoint(body=PublishIn, returns=version_out)
         def publish(self, id: str, number: int, body: PublishIn) -> Version:

@@ -66,9 +66,9 @@ def version_write(
     return draft_store(actor, draft, content) if draft else _version_add(actor, row, content, proposal_id)
 
 
-def version_restore(actor: Actor, row: V, number: int) -> Version:
+def version_restore(actor: Actor, row: V, number: int, *, expected: int | None = None) -> Version:
     content = row.version_find(actor, number).content
-    return version_write(actor, row, lambda _: content, fresh=True)
+    return version_write(actor, row, lambda _: content, expected=expected, fresh=True)
 
 
 @transaction.atomic
