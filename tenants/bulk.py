@@ -1,9 +1,42 @@
-from collections.abc import Sequence
+"""Making and inserting rows by the thousand, where the ORM's own ways cost more than the work itself."""
+
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from operator import itemgetter
+from typing import Any, TypeVar
 
 from django.db import connection, models
+from django.db.models.base import ModelState
 
 from tenants.columns import Document, Id, Text
+from tenants.ids import new_id
+from tenants.owned import Identified
+
+Row = TypeVar("Row", bound=models.Model)
+
+
+def unsaved(model: type[Row], /, **columns: Any) -> Row:
+    """`model(**columns)` in a fifth of the time. A foreign key is given by its id."""
+    fixed, makers = _defaults(model)
+    row = model.__new__(model)
+    row.__dict__ = values = fixed | columns
+    if len(values) > len(fixed):
+        raise TypeError(f"{model.__name__} has no column {columns.keys() - fixed.keys()}")
+    for name in makers.keys() - columns.keys():
+        values[name] = makers[name]()
+    row._state = ModelState()
+    return row
+
+
+@cache
+def _defaults(model: type[models.Model]) -> tuple[dict[str, Any], dict[str, Callable[[], Any]]]:
+    fields = model._meta.concrete_fields
+    makers = {
+        field.attname: field.default for field in fields if field.has_default() and callable(field.default)
+    }
+    if issubclass(model, Identified):
+        makers["id"] = partial(new_id, model.prefix)
+    return {field.attname: field.get_default() for field in fields}, makers
 
 
 def copy_in(rows: Sequence[models.Model]) -> None:

@@ -48,6 +48,8 @@ def load() -> None:
         import_module(module)
     connection.close()
     gc.freeze()
+    # The default of 700 makes a run's worker walk the calls in flight thousands of times.
+    gc.set_threshold(20_000)
     gc.enable()
 
 

@@ -12,6 +12,7 @@ from evaluations.runs.scoring import misses
 from runtime.turns.engine import Conversation, Setting
 from runtime.turns.models import Thread
 from runtime.turns.work import Turn
+from tenants.bulk import unsaved
 from tenants.errors import Invalid
 from tenants.schemas import Json
 
@@ -89,8 +90,8 @@ class Play:
             missed = misses(checks)
             status, reason = ("failed", missed[0]["reason"]) if missed else ("passed", None)
         ids = {"scenario_id": self.scenario["id"], "step_id": step["id"], "position": position}
-        result = StepResult(
-            **self.where, **ids, status=status, reason=reason, checks=checks, **self._said(answer)
+        result = unsaved(
+            StepResult, **self.where, **ids, status=status, reason=reason, checks=checks, **self._said(answer)
         )
         opens = bool(answer.turns) and answer.turns[0].response.position == 0
         if before:

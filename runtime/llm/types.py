@@ -43,7 +43,10 @@ class Connection:
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """`tools` are `{name, description, parameters}`; `schema` asks for structured output."""
+    """`tools` are `{name, description, parameters}`. `schema` asks for structured output.
+
+    It keeps to what every provider enforces: closed objects, all fields required, no bounds.
+    """
 
     messages: list[Message]
     system: str | None = None

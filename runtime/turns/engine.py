@@ -16,6 +16,7 @@ from runtime.turns.models import Response, Thread, Trace
 from runtime.turns.records import response_build
 from runtime.turns.toolbox import Toolbox
 from runtime.turns.work import Turn, TurnFailed, Work
+from tenants.bulk import unsaved
 from tenants.errors import Refusal, UpstreamFailed
 from tenants.schemas import Json
 
@@ -73,8 +74,8 @@ class Conversation:
         fields = work.totals() | work.fields | {"agent_version": self.blueprint.version, "created_at": began}
         response = response_build(self.thread, self.position, work.messages, **fields)
         self._note(response, work.messages)
-        trace = Trace(
-            response_id=response.id, system=work.system, messages=work.messages, details=work.details
+        trace = unsaved(
+            Trace, response_id=response.id, system=work.system, messages=work.messages, details=work.details
         )
         return Turn(response, trace, [self._memory(record) for record in work.remembered], refusal)
 

@@ -11,7 +11,7 @@ from runtime.llm.types import Message
 from runtime.tools.failures import MAX_REASON, failure
 from runtime.tools.schemas import LOAD_SKILL
 from runtime.turns.models import OUTCOMES, Response, Thread, Trace
-from tenants.bulk import copy_in
+from tenants.bulk import copy_in, unsaved
 from tenants.schemas import Json
 
 # The start of each trace id that we send to an external agent, so its spans are known on arrival.
@@ -54,7 +54,7 @@ def response_build(thread: Thread, position: int, messages: list[Message], **fie
         "skills_loaded": _skills(calls),
     }
     inherited = {name: getattr(thread, name) for name in _INHERITED}
-    response = Response(thread_id=thread.id, position=position, **inherited | derived | fields)
+    response = unsaved(Response, thread_id=thread.id, position=position, **inherited | derived | fields)
     response.outcome = outcome_of(response)
     return response
 

@@ -5,12 +5,14 @@ from django.db.models import QuerySet
 from tenants.actors import Actor
 from tenants.audit.models import AuditEntry
 from tenants.audit.schemas import AuditFilter
+from tenants.bulk import unsaved
 from tenants.operators.roles import Role
 
 
 def audit_entry(actor: Actor, action: str, target_id: str, **details: Any) -> AuditEntry:
     """An unsaved entry. `details` are ids, names of fields and flags, never text."""
-    return AuditEntry(
+    return unsaved(
+        AuditEntry,
         organisation_id=actor.organisation.id,
         actor=actor.label,
         action=action,

@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from tenants.actors import Actor
 from tenants.background import db
-from tenants.bulk import copy_in
+from tenants.bulk import copy_in, unsaved
 from tenants.errors import LimitReached
 from tenants.locks import lock
 from tenants.usage.ledger import Booking, caps_of, month_spend, usage_book
@@ -54,7 +54,9 @@ class Meter:
         if estimate is None:
             raise LimitReached(f"The model {model} has no price, so it cannot be used under a monthly cap.")
         expires_at = timezone.now() + timedelta(seconds=2 * settings.MODEL_TIMEOUT)
-        ticket = _Ticket(Reservation(scope_ids=self._scope_ids, amount_eur=estimate, expires_at=expires_at))
+        ticket = _Ticket(
+            unsaved(Reservation, scope_ids=self._scope_ids, amount_eur=estimate, expires_at=expires_at)
+        )
         self._waiting.append(ticket)
         try:
             while not ticket.decided:
@@ -72,7 +74,7 @@ class Meter:
     def record(self, reservation: Reservation | None, **line: Any) -> None:
         """Note a call's usage; with no `line`, only free its reservation."""
         owner = {"organisation_id": self.actor.organisation.id, "key_id": self.actor.key_id}
-        usage = UsageLine(**owner, job_id=self.job_id, **line) if line else None
+        usage = unsaved(UsageLine, **owner, job_id=self.job_id, **line) if line else None
         if usage or reservation:
             self._bookings.append(Booking(self._scope_ids, usage, reservation))
 

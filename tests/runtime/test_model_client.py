@@ -16,7 +16,9 @@ from tests.support.model_server import raw
 HELLO = [{"role": "user", "content": "Hello"}]
 SCHEMA = {
     "type": "object",
-    "properties": {"score": {"type": "number", "maximum": 1}, "format": {"type": "string"}},
+    "properties": {"score": {"type": "number"}},
+    "required": ["score"],
+    "additionalProperties": False,
 }
 PRICES = {"input_price": Decimal(1), "cached_input_price": Decimal("0.1"), "output_price": Decimal(2)}
 
@@ -56,19 +58,13 @@ def test_parameters_go_as_given_but_never_stream(ask, server):
     assert server.requests[0].body == {"model": "m", "messages": HELLO, "temperature": 0}
 
 
-def test_a_schema_joins_the_users_output_settings_in_its_strict_form(ask, server):
+def test_a_schema_joins_the_users_output_settings(ask, server):
     ask(
         provider="anthropic",
         request=Request(HELLO, schema=SCHEMA),
         parameters={"output_config": {"effort": "low"}},
     )
-    schema = {
-        "type": "object",
-        "properties": {"score": {"type": "number"}, "format": {"type": "string"}},
-        "required": ["score", "format"],
-        "additionalProperties": False,
-    }
-    expected = {"effort": "low", "format": {"type": "json_schema", "schema": schema}}
+    expected = {"effort": "low", "format": {"type": "json_schema", "schema": SCHEMA}}
     assert server.requests[0].body["output_config"] == expected
 
 

@@ -9,7 +9,6 @@ from runtime.llm.providers.shapes import (
     counted,
     native_blocks,
     nested,
-    strict,
     tool_call,
     with_parameters,
 )
@@ -29,7 +28,7 @@ def headers(connection: Connection) -> dict[str, str]:
 
 
 def body(connection: Connection, request: Request) -> Json:
-    schema = request.schema and {"type": "json_schema", "schema": strict(request.schema)}
+    schema = request.schema and {"type": "json_schema", "schema": request.schema}
     essential: Json = {
         "system": request.system or None,
         "messages": _turns(request.messages, connection),

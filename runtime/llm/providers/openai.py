@@ -3,7 +3,7 @@
 from typing import Any
 from urllib.parse import urlsplit
 
-from runtime.llm.providers.shapes import assistant, counted, native_blocks, strict, tool_call, with_parameters
+from runtime.llm.providers.shapes import assistant, counted, native_blocks, tool_call, with_parameters
 from runtime.llm.types import Connection, Message, Request, Usage
 from tenants.schemas import Json
 
@@ -25,7 +25,7 @@ def body(connection: Connection, request: Request) -> Json:
     messages += [_sent(message, connection) for message in request.messages]
     optional: Json = {}
     if request.schema:
-        schema = {"name": "answer", "strict": True, "schema": strict(request.schema)}
+        schema = {"name": "answer", "strict": True, "schema": request.schema}
         optional["response_format"] = {"type": "json_schema", "json_schema": schema}
     tools = [{"type": "function", "function": tool} for tool in request.tools]
     # These two are refused without tools, and one model serves both an agent and a judge.

@@ -6,7 +6,6 @@ from runtime.llm.providers.shapes import (
     counted,
     native_blocks,
     nested,
-    strict,
     tool_call,
     with_parameters,
 )
@@ -19,7 +18,7 @@ headers = openai.headers
 
 
 def body(connection: Connection, request: Request) -> Json:
-    schema = request.schema and {"type": "json_schema", "name": "answer", "schema": strict(request.schema)}
+    schema = request.schema and {"type": "json_schema", "name": "answer", "schema": request.schema}
     essential: Json = {
         "instructions": request.system or None,
         "input": [item for message in request.messages for item in _items(message, connection)],

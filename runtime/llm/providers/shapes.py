@@ -14,7 +14,6 @@ UNREADABLE = (LookupError, TypeError, AttributeError, ValueError)
 MAX_TOKENS = 10**9
 
 _THOUGHTS = re.compile(r"\s*<(think|thinking)>.*?(?:</\1>\s*|\Z)", re.DOTALL)
-_BOUNDS = re.compile(r"(min|max)(imum|Length|Items)|exclusiveM..imum|multipleOf|pattern|format|default")
 
 
 def assistant(text: str, calls: list[Json], native: Json | None = None) -> Message:
@@ -59,17 +58,3 @@ def nested(connection: Connection, name: str, output_format: Json | None) -> Jso
     given = connection.parameters.get(name)
     merged = {"format": output_format} | (given if isinstance(given, dict) else {})
     return {key: value for key, value in merged.items() if value is not None} or None
-
-
-def strict(schema: Json) -> Json:
-    """The subset that every provider enforces: closed objects, all fields required, no bounds."""
-    result = {key: value for key, value in schema.items() if not _BOUNDS.fullmatch(key)}
-    for key in result.keys() & {"properties", "$defs"}:
-        result[key] = {name: strict(part) for name, part in result[key].items()}
-    if "items" in result:
-        result["items"] = strict(result["items"])
-    if "anyOf" in result:
-        result["anyOf"] = [strict(part) for part in result["anyOf"]]
-    if "properties" in result:
-        result |= {"required": list(result["properties"]), "additionalProperties": False}
-    return result
