@@ -41,16 +41,14 @@ def prepare() -> None:
 
 def load() -> None:
     """`prepare`, and import what every fork of this process would otherwise import and hold itself."""
-    # Frozen objects are skipped by the collector, which would write to their shared pages.
-    gc.disable()
+    # At the default of 700, the collector takes a tenth of start-up and of a run's CPU time.
+    gc.set_threshold(20_000)
     prepare()
     for module in PRELOADED:
         import_module(module)
     connection.close()
+    # Frozen objects are skipped by the collector, which would write to their shared pages.
     gc.freeze()
-    # The default of 700 makes a run's worker walk the calls in flight thousands of times.
-    gc.set_threshold(20_000)
-    gc.enable()
 
 
 def _update_schema() -> None:

@@ -13,5 +13,5 @@ Q_CLUSTER = {
     "save_limit": -1,
     "scheduler": False,
     # In kB. A worker that grew past this is replaced after its task, which gives the memory back.
-    "max_rss": 200_000,
+    "max_rss": 300_000,
 }

@@ -14,7 +14,7 @@ from runtime.llm.types import ModelError, Reply, Request
 from tenants.errors import Refusal
 from tenants.schemas import Json
 
-_CHECKS = TypeAdapter(list[AnyCheck], config={"defer_build": True})
+_CHECKS = TypeAdapter(list[AnyCheck])
 
 
 class NoReply(Exception):
