@@ -19,7 +19,7 @@ def is_permitted(address: str) -> bool:
     return is_public(address) or any(_unwrapped(address) in network for network in networks)
 
 
-def is_listed(host: str, port: int | None, entries: list[str]) -> bool:
+def is_listed(host: str, port: int | None, entries: tuple[str, ...]) -> bool:
     """Whether `entries` holds this host by name, alone or with this port."""
     names = {host, f"{host}:{port}", f"[{host}]", f"[{host}]:{port}"}
     return any(entry.lower() in names for entry in entries)

@@ -6,6 +6,7 @@ import socket
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, Annotated, Any
 
 from django.conf import settings
@@ -16,7 +17,7 @@ from tenants.addresses import is_listed, is_permitted
 from tenants.redaction import redact, redact_text
 
 if TYPE_CHECKING:
-    from aiohttp import ClientResponse, ClientSession
+    from aiohttp import ClientResponse, ClientSession, ClientTimeout
 
 MAX_BYTES = 16 * 2**20
 CONNECT_SECONDS = 10
@@ -29,7 +30,7 @@ _HEADER_VALUE = re.compile(r"[\t -~]{0,8192}")
 _FRAMING_HEADERS = {"host", "content-length", "transfer-encoding", "connection", "upgrade"}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Answer:
     status: int
     headers: Mapping[str, str]
@@ -83,9 +84,8 @@ async def opened(
     """A response whose body is still to be read, with `chunks`. `timeout` covers that reading too."""
     import aiohttp
 
-    target = _target(url)
-    session = await _session(trusted or is_listed(target.host or "", target.port, settings.OUTBOUND_ALLOW))
-    limits = aiohttp.ClientTimeout(total=timeout, connect=min(CONNECT_SECONDS, timeout / 2))
+    target, listed, limits = _plan(url, timeout, tuple(settings.OUTBOUND_ALLOW))
+    session = await _session(trusted or listed)
     try:
         async with session.request(
             method, target, data=body, headers=headers, timeout=limits, allow_redirects=False
@@ -109,11 +109,17 @@ def with_defaults(headers: Mapping[str, str], defaults: Mapping[str, str]) -> di
     return {name: value for name, value in defaults.items() if name.lower() not in given} | dict(headers)
 
 
-def _target(url: str) -> URL:
+@lru_cache(maxsize=256)
+def _plan(url: str, timeout: float, allowed: tuple[str, ...]) -> tuple[URL, bool, "ClientTimeout"]:
+    """Where a call goes, whether the operator has listed that host, and how long it may take."""
+    from aiohttp import ClientTimeout
+
     try:
-        return URL(url)
+        target = URL(url)
     except ValueError:
         raise OutboundError("The URL is not valid", False, False) from None
+    limits = ClientTimeout(total=timeout, connect=min(CONNECT_SECONDS, timeout / 2))
+    return target, is_listed(target.host or "", target.port, allowed), limits
 
 
 class _Blocked(OSError):

@@ -15,7 +15,7 @@ class Halted(Exception):
     """The work that wanted this call has been stopped."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Call:
     model: str
     reply: Reply

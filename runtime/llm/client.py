@@ -22,7 +22,7 @@ from tenants import outbound
 from tenants.redaction import header_secrets
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _Attempt:
     outcome: Reply | Setback
     status: int | None = None

@@ -13,7 +13,7 @@ from tenants.schemas import Json
 Message = Json
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Usage:
     """`input_tokens` is the whole input: the cached and cache-writing tokens are part of it."""
 
@@ -41,7 +41,7 @@ class Connection:
     trusted: bool = False  # Set by the operator of the deployment, so it may be a private address.
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Request:
     """`tools` are `{name, description, parameters}`. `schema` asks for structured output.
 
@@ -54,7 +54,7 @@ class Request:
     schema: Json | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Reply:
     """`stop` is `stop`, `tool_calls`, `length`, `refusal` or `content_filter`.
 
