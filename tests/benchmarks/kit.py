@@ -6,9 +6,10 @@ import runpy
 import subprocess
 import sys
 from contextlib import contextmanager
-from pathlib import Path
 
-KIT = Path(__file__).resolve().parents[3] / "shared" / "peers"
+from tests.support.recordings import SHARED
+
+KIT = SHARED / "peers"
 
 
 def peers():
