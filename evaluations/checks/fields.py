@@ -56,5 +56,11 @@ def check_line(check: Json) -> str:
 def _field_words(field: CheckField, value: Any) -> str:
     if field.widget == "flag":
         return _(field.label).lower()
-    text = f"“{value}”" if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    if field.widget == "pairs":
+        return ", ".join(f"{name} = {_words(item)}" for name, item in value.items())
+    text = " → ".join(map(_words, value)) if field.widget == "lines" else _words(value)
     return text if field.name in ("expected", "pattern") else f"{_(field.label).lower()} {text}"
+
+
+def _words(value: Any) -> str:
+    return f"“{value}”" if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

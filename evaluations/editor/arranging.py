@@ -2,32 +2,44 @@
 
 from typing import Any
 
-from evaluations.editor.forms import CheckForm, MockForm, PairForm, ScenarioForm, SimulationForm, StepForm
+from evaluations.editor.forms import (
+    CheckForm,
+    Form,
+    MockForm,
+    PairForm,
+    ScenarioForm,
+    SimulationForm,
+    StepForm,
+)
 from tenants.errors import Malformed
 from tenants.ids import new_id
 
-_BLANKS = {
+_BLANKS: dict[str, type[Form]] = {
     "steps": StepForm,
     "variables": PairForm,
     "tool_variables": PairForm,
     "arguments": PairForm,
+    "fields": PairForm,
     "mocks": MockForm,
 }
 _PARTS = {*_BLANKS, "checks", "simulation"}
 
 
 def arrange(form: ScenarioForm, action: str) -> str:
-    """Do `verb:path`, or `add:path:kind` for a check. Returns the path that should get the focus."""
+    """Do `verb:path`, and return the path that should get the focus.
+
+    A check is added by `add:path:kind`, and a named value by `add:path:type:name`.
+    """
     try:
-        verb, path, *kind = action.split(":")
+        verb, path, *details = action.split(":", 3)
+        if verb == "open":
+            return path
         if path == "simulation":
             form.simulation = SimulationForm() if verb == "add" else None
             return path
         if verb == "add":
             rows = _at(form, path)
-            rows.append(
-                CheckForm.of({"kind": kind[0]}) if path.endswith("checks") else _BLANKS[path.split(".")[-1]]()
-            )
+            rows.append(_new_row(path.split(".")[-1], details))
             return f"{path}.{len(rows) - 1}"
         parent, _, index = path.rpartition(".")
         return f"{parent}.{_rearranged(_at(form, parent), int(index), verb)}"
@@ -41,6 +53,12 @@ def moved(rows: list[Any], index: int, verb: str) -> int:
     place = {"up": max(index - 1, 0), "down": min(index + 1, last), "top": 0, "bottom": last}[verb]
     rows.insert(place, rows.pop(index))
     return place
+
+
+def _new_row(part: str, details: list[str]) -> Form:
+    if part == "checks":
+        return CheckForm.of({"kind": details[0]})
+    return _BLANKS[part].model_validate(dict(zip(("type", "name"), details, strict=False)))
 
 
 def _rearranged(rows: list[Any], index: int, verb: str) -> int:

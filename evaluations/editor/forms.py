@@ -9,20 +9,29 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 from django.core import signing
 from django.utils.text import normalize_newlines
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+from pydantic_core import from_json, to_json
 
 from evaluations.checks import KINDS
 from evaluations.checks.fields import fields_of
 from evaluations.editor.values import typed
 from evaluations.suites.scenarios import ScenarioId, Simulation, StepId
+from runtime.prompts.values import Value
 from tenants.errors import Malformed
 from tenants.ids import new_id
 from tenants.schemas import Json
 
 MAX_DEPTH = 8
 T = TypeVar("T")
-Rows = Annotated[
-    list[T], BeforeValidator(lambda rows: list(rows.values()) if isinstance(rows, dict) else rows)
-]
+
+
+def _rows(rows: Any) -> Any:
+    """Rows are posted as an input for each value, or folded into one input as JSON."""
+    if isinstance(rows, str):
+        return from_json(rows)
+    return list(rows.values()) if isinstance(rows, dict) else rows
+
+
+Rows = Annotated[list[T], BeforeValidator(_rows)]
 
 
 class Form(BaseModel):
@@ -77,14 +86,19 @@ class StepForm(Form):
     input: str = ""
     checks: Rows[CheckForm] = []
 
+    @property
+    def checks_text(self) -> str:
+        return to_json(self.checks).decode()
+
 
 class MockForm(Form):
     """`nothing` stands for a tool that is mocked without any entry, and so is never called."""
 
     tool: str = ""
     arguments: Rows[PairForm] = []
-    type: Literal["text", "json", "error", "nothing"] = "text"
+    type: Literal["text", "fields", "json", "error", "nothing"] = "text"
     value: str = ""
+    fields: Rows[PairForm] = []
 
     @classmethod
     def of(cls, tool: str, mock: Json) -> Self:
@@ -96,6 +110,8 @@ class MockForm(Form):
                 type="error" if mock else "nothing",
                 value=mock.get("error", ""),
             )
+        if _is_flat(result):
+            return cls(tool=tool, arguments=arguments, type="fields", fields=PairForm.rows(result))
         kind: Any = "text" if isinstance(result, str) else "json"
         return cls(tool=tool, arguments=arguments, type=kind, value=typed(kind, result))
 
@@ -151,6 +167,14 @@ def base_read(text: str) -> Json | None:
         return signing.loads(text, salt=__name__)
     except signing.BadSignature:
         raise Malformed("This is not the scenario editor's form.") from None
+
+
+def _is_flat(value: Any) -> bool:
+    """An object that rows of a name and a plain value can hold exactly."""
+    return isinstance(value, dict) and all(
+        name and name == name.strip() and name.isprintable() and isinstance(item, Value)
+        for name, item in value.items()
+    )
 
 
 def _with_checks(part: Json) -> Json:

@@ -86,8 +86,13 @@ class _Reader:
                 answer, name = "error" if form.type == "error" else "result", f"mocks.{index}.value"
                 self.inputs[f"tool_mocks.{tool}.{len(entries)}.{answer}"] = name
                 arguments = self.pairs(form.arguments, f"mocks.{index}.arguments") or None
-                entries.append({"arguments": arguments, answer: self.value(form.type, form.value, name)})
+                entries.append({"arguments": arguments, answer: self.answer(form, f"mocks.{index}")})
         return mocks
+
+    def answer(self, form: MockForm, at: str) -> Any:
+        if form.type == "fields":
+            return self.pairs(form.fields, f"{at}.fields")
+        return self.value(form.type, form.value, f"{at}.value")
 
     def simulation(self, form: SimulationForm) -> Json:
         turns = self.value("number", form.max_turns, "simulation.max_turns")

@@ -1,7 +1,7 @@
 """Trying one scenario from the editor, as a preview run whose answers appear under its steps."""
 
 from evaluations.checks.fields import check_line
-from evaluations.runs.models import Run, steps_of
+from evaluations.runs.models import Run, StepResult, steps_of
 from evaluations.runs.schemas import RunIn
 from evaluations.runs.starting import runs_start
 from evaluations.suites.models import Suite
@@ -25,16 +25,12 @@ def answers_of(run: Run, skip: int = 0) -> dict[str, Json]:
     if not results:
         return {}
     steps = steps_of(run.scenarios[0])
-    calls = dict(
-        Response.objects.filter(pk__in=[r.response_id for r in results]).values_list("id", "tool_calls")
-    )
-    return {
-        result.step_id: {
-            "result": result,
-            "calls": calls.get(result.response_id or ""),
-            "checks": list(
-                zip(map(check_line, steps[result.position]["checks"]), result.checks, strict=False)
-            ),
-        }
-        for result in results
-    }
+    turns = Response.objects.only("status", "tool_calls").in_bulk([r.response_id for r in results])
+    return {r.step_id: _answer(r, steps[r.position], turns.get(r.response_id)) for r in results}
+
+
+def _answer(result: StepResult, step: Json, turn: Response | None) -> Json:
+    """Without a whole answer the checks say nothing, and the step's own reason is shown in their place."""
+    graded = result.checks if turn and turn.status == "completed" and result.status != "errored" else []
+    checks = list(zip(map(check_line, step["checks"]), graded, strict=False))
+    return {"result": result, "calls": turn and turn.tool_calls, "checks": checks}

@@ -13,6 +13,8 @@ from pydantic import Field
 
 from evaluations.checks import KINDS
 from evaluations.editor.arranging import arrange
+from evaluations.editor.asked import tool_variables_asked, variables_asked
+from evaluations.editor.folding import step_opened
 from evaluations.editor.forms import ScenarioForm, base_read, base_written
 from evaluations.editor.services import Editing, Overlap, editing_open, working_copies
 from evaluations.editor.trying import answers_of, scenario_try
@@ -149,14 +151,19 @@ def _page(
     actor, suite = editing.actor, editing.suite
     version = version or version_edited(actor, suite, editing.draft)
     run = context.get("run") or suite.runs.filter(pk=request.POST.get("run", "")).first()
+    form, agents = editing.form, agents_of(actor, version.content["agents"])
+    places = [context.get("focus", ""), *context.get("errors", ())]
     shared = {
         "suite": suite,
         "version": version,
         "editing": editing,
-        "form": editing.form,
+        "form": form,
+        "opened": step_opened(form, places, request.POST.get("opened", "")),
         "base": base_written(editing.base),
         "address": _address(editing),
-        "agents": agents_of(actor, version.content["agents"]),
+        "agents": agents,
+        "variables_asked": variables_asked(agents, form.variables),
+        "tool_variables_asked": tool_variables_asked(actor, agents, form.tool_variables),
         "tools": Tool.visible_to(actor).order_by("name").values_list("name", flat=True),
         "kinds": {kind: _(check.label) for kind, check in KINDS.items()},
         "limits": {"steps": MAX_STEPS, "checks": MAX_CHECKS},

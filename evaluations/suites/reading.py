@@ -38,7 +38,7 @@ def suites_summarised(actor: Actor) -> QuerySet[Any]:
 
 
 def agents_of(actor: Actor, ids: list[str]) -> list[Agent]:
-    found = Agent.visible_to(actor).in_bulk(ids)
+    found = Agent.listed(actor).in_bulk(ids)
     return [found[agent_id] for agent_id in ids if agent_id in found]
 
 

@@ -9,6 +9,7 @@ from django.utils.html import format_html, format_html_join
 from django.utils.translation import get_language, gettext_lazy
 from django.utils.translation import gettext as _
 
+from evaluations.checks import KINDS
 from evaluations.checks.fields import fields_of
 from evaluations.editor.forms import CheckForm
 from evaluations.editor.models import WorkingCopy
@@ -23,6 +24,7 @@ OPTIONS = {
     "text": gettext_lazy("Text"),
     "number": gettext_lazy("Number"),
     "boolean": gettext_lazy("True or false"),
+    "fields": gettext_lazy("Named values"),
     "json": "JSON",
     "error": gettext_lazy("An error"),
     "nothing": gettext_lazy("No answer"),
@@ -97,6 +99,13 @@ def check_controls(context: Context, at: str, check: CheckForm) -> str:
         for f in fields
     )
     return format_html_join("", "{}", zip(controls))
+
+
+@register.filter
+def summary(check: CheckForm) -> str:
+    """Its kind, and what was typed into its first field."""
+    label, first = _(KINDS[check.kind].label), check.text(fields_of(check.kind)[0].name)
+    return f"{label}: {first[:80]}" if first else label
 
 
 @register.filter

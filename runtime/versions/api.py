@@ -1,17 +1,21 @@
 """The routes that every versioned kind has."""
 
+from itertools import accumulate
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import F, Func, IntegerField, QuerySet
 from django.urls import path
 from rest_framework.request import Request
 
 from runtime.versions import drafts, services
 from runtime.versions.models import Version, Versioned
 from runtime.versions.schemas import LinkIn, NameFilter, PublishIn, VersionedOut, VersionOut
+from tenants.api.paging import Paging, page
 from tenants.api.views import ApiViewSet, endpoint, routes
 from tenants.errors import Invalid
 from tenants.schemas import Json, Schema
+
+MAX_PAGE_BYTES = 8 * 2**20
 
 
 def sent(body: Schema) -> Json:
@@ -25,6 +29,15 @@ def if_match(request: Request) -> int | None:
     if not (value.isascii() and value.isdecimal() and len(value) < 10):
         raise Invalid("header.If-Match", "Expected the number of the version that you read.")
     return int(value)
+
+
+def _bounded(rows: QuerySet[Any], content: str, paging: Paging) -> QuerySet[Any]:
+    """Lower the page's limit to what fits in memory: one version of a suite can be megabytes."""
+    size = Func(F(content), template="octet_length(%(expressions)s::text)", output_field=IntegerField())
+    sized = page(rows.annotate(size=size).defer(content), paging).rows
+    totals = accumulate(row.size or 0 for row in sized)
+    paging.limit = max(1, sum(total <= MAX_PAGE_BYTES for total in totals))
+    return rows
 
 
 def versioned_routes(
@@ -43,7 +56,7 @@ def versioned_routes(
         @endpoint(query=NameFilter, lists=out)
         def list(self, query: NameFilter) -> QuerySet[Any]:
             """List them, each with its latest published content."""
-            return kind.listed(self.actor).filter(**query.filters())
+            return _bounded(kind.listed(self.actor).filter(**query.filters()), "current__content", query)
 
         @endpoint(body=new, returns=out, status=201)
         def create(self, body: Schema) -> Version:
@@ -74,10 +87,10 @@ def versioned_routes(
     class VersionApi(ApiViewSet):
         capability = ObjectApi.capability
 
-        @endpoint(lists=version_out)
-        def list(self, id: str) -> QuerySet[Any]:
+        @endpoint(query=Paging, lists=version_out)
+        def list(self, id: str, query: Paging) -> QuerySet[Any]:
             """List the versions, oldest first. A key sees only published ones."""
-            return kind.find(self.actor, id).versions_for(self.actor)
+            return _bounded(kind.find(self.actor, id).versions_for(self.actor), "content", query)
 
         @endpoint(body=content, returns=version_out, status=201)
         def create(self, id: str, body: Schema) -> Version:

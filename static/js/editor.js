@@ -73,7 +73,8 @@
     showPlace();
     const part = form().querySelector(`[data-path="${form().dataset.focus}"]`);
     const refused = form().querySelector("[aria-invalid=true], [role=alert]");
-    const next = refused ?? part?.querySelector("textarea, .field input") ?? document.getElementById(focused);
+    const inputs = [...(part?.querySelectorAll("textarea, .field input") ?? [])];
+    const next = refused ?? inputs.find((input) => !input.value) ?? inputs[0] ?? document.getElementById(focused);
     next?.focus();
   });
   document.addEventListener("toggle", ({ target }) => {

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tenants.operators.roles import Role
+from tests.support.pages import accessibility_faults
 from tests.support.running import contains, scenario, step, work
 
 
@@ -182,3 +183,54 @@ def test_a_suite_is_drafted_tried_published_run_and_compared(api, admin, build, 
     expect(page.get_by_text("Version 1 is published.")).to_be_visible()
     [suite] = api.list("/evaluations")
     assert api.list(f"/evaluations/{suite['id']}/runs") == []
+
+
+def test_the_editor_offers_the_variables_that_the_agents_ask_for(api, admin, build, suite, edit):
+    rules = {"type": "object", "properties": {"orders": {"type": "integer"}}, "required": ["orders"]}
+    prompt = api.post("/prompts", {"name": "shop", "template": "{{ orders }}", "variables": rules})
+    tool = build.tool("refund", variables={"region": {}, "token": {"secret": True}})
+    api.patch(f"/agents/{suite['agents'][0]}", {"prompt": {"id": prompt["id"]}, "tools": [tool]})
+    editor = edit()
+    editor.press("try")
+    work()
+    expect(editor.page.locator(".reply .message").first).to_contain_text("variable orders has no value")
+    expect(editor.page.get_by_role("button", name="token")).to_have_count(0)
+
+    for action, text in [("add:variables:number:orders", "3"), ("add:tool_variables:text:region", "eu")]:
+        editor.press(action)
+        editor.page.keyboard.type(text)
+    editor.press("save")
+    written = newest(admin, suite)["scenarios"][0]
+    assert (written["variables"], written["tool_variables"]) == ({"orders": 3}, {"region": "eu"})
+    expect(editor.page.get_by_role("button", name="orders")).to_have_count(0)
+
+
+def test_a_mock_answers_with_named_values(admin, suite, edit):
+    editor = edit()
+    editor.press("add:mocks")
+    editor.input("mocks.0.type").select_option("fields")
+    expect(editor.input("mocks.0.value")).to_be_hidden()
+    editor.press("add:mocks.0.fields")
+    editor.input("mocks.0.fields.0.type").select_option("boolean")
+    editor.type({"mocks.0.tool": "refund", "mocks.0.fields.0.name": "paid", "mocks.0.fields.0.value": "true"})
+    editor.press("save")
+    assert newest(admin, suite)["scenarios"][0]["tool_mocks"]["refund"][0]["result"] == {"paid": True}
+    expect(editor.input("mocks.0.fields.0.name")).to_have_value("paid")
+    assert accessibility_faults(editor.page) == []
+
+
+def test_the_largest_scenario_shows_one_steps_checks_at_a_time_and_keeps_the_rest(api, admin, suite, edit):
+    checks = [contains('"quoted"\n<b>', required=False), *[{"kind": "max_latency", "max_seconds": 5}] * 15]
+    path = f"/evaluations/{suite['id']}/scenarios/{suite['scenarios'][0]['id']}"
+    written = api.put(path, scenario(*[step("Hello", *checks)] * 32))
+    editor = edit()
+    expect(editor.page.locator(".rule")).to_have_count(16)
+    editor.press("open:steps.20.checks.0")
+    editor.type({"steps.20.checks.1.max_seconds": "soon"})
+    editor.press("open:steps.3.checks.0")
+    editor.press("save")
+    expect(editor.input("steps.20.checks.1.max_seconds")).to_be_focused()
+    editor.type({"steps.20.checks.1.max_seconds": "9"})
+    editor.press("save")
+    written["steps"][20]["checks"][1]["max_seconds"] = 9
+    assert admin.get(path) == written

@@ -129,3 +129,11 @@ def test_writers_at_once_get_a_number_each_and_the_highest_is_the_latest(api, ki
     written = dict(at_once(6, lambda n: (kind.write(keys[n], f"text{n}")["version"], f"text{n}")))
     assert (sorted(written), kind.latest(api)) == ([3, 4, 5, 6, 7, 8], (8, written[8]))
     kind.write(api, "stale", headers={"If-Match": "7"}, expect=409)
+
+
+def test_a_page_of_large_versions_is_cut_short_and_the_cursor_leads_to_the_rest(api, kind, monkeypatch):
+    monkeypatch.setattr("runtime.versions.api.MAX_PAGE_BYTES", 10_000)
+    for size in (6000, 6001, 20_000, 1):
+        kind.write(api, "x" * size)
+    assert [each["version"] for each in api.get(f"{kind.path}/versions")["data"]] == [1, 2, 3]
+    assert list(kind.history(api)) == [1, 2, 3, 4, 5, 6]
