@@ -3,13 +3,12 @@
 from dataclasses import dataclass, field
 
 from runtime.agents.models import Agent
+from runtime.agents.pins import pins_of
 from runtime.catalogue.connections import Route, route_for
 from runtime.external.schemas import Endpoint
 from runtime.external.services import credentials_read
 from runtime.patterns import ForbiddenPattern
-from runtime.prompts.models import PromptVersion
 from runtime.skills.documents import SkillDocument, skill_read
-from runtime.skills.models import SkillVersion
 from runtime.tools.calling import ToolSpec
 from runtime.tools.models import Tool
 from tenants.actors import Actor
@@ -24,9 +23,10 @@ def definition_of(content: Json) -> Json:
     A run stores this, so nothing that changes later alters what it measures.
     """
     texts = {}
-    for versions, pins in ((PromptVersion, [content["prompt"]]), (SkillVersion, content["skills"])):
-        for pin in filter(None, pins):
-            texts[pin["id"]] = versions.objects.get(parent_id=pin["id"], number=pin["version"]).content
+    for pin in pins_of(content):
+        if pin.version is None:
+            raise Conflict(pin.loss)
+        texts[pin.row.id] = pin.version.content
     return content | {"texts": texts}
 
 

@@ -55,7 +55,4 @@ def _pin(actor: Actor, kind: type[Versioned], pin: Pin, pinned: list[Json | None
     if pin.document() in pinned:
         return
     row = kind.find(actor, pin.id, field=f"{field}.id")
-    version = row.version_find(actor, pin.version, field=f"{field}.version")
-    if version.is_draft:
-        raise Invalid(f"{field}.version", f"Publish version {version.number} of {row.name} first.")
-    pin.version = version.number
+    pin.version = row.version_find(actor, pin.version, field=f"{field}.version").number

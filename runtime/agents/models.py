@@ -1,4 +1,5 @@
 from runtime.agents.content import content_prepare
+from runtime.agents.pins import need_published_pins
 from runtime.versions.models import Version, Versioned, current_version, parent_of
 from tenants.actors import Actor
 from tenants.schemas import Json
@@ -16,6 +17,9 @@ class Agent(Versioned):
 
     def prepare(self, actor: Actor, content: Json, previous: Json) -> Json:
         return content_prepare(actor, content, previous)
+
+    def need_publishable(self, content: Json) -> None:
+        need_published_pins(content)
 
 
 class AgentVersion(Version):

@@ -1,4 +1,6 @@
-from runtime.agents import schemas
+from django.urls import path
+
+from runtime.agents import schemas, views
 from runtime.agents.models import Agent
 from runtime.versions.api import versioned_routes
 
@@ -10,3 +12,5 @@ api = versioned_routes(
     out=schemas.AgentOut,
     version_out=schemas.AgentVersionOut,
 )
+
+console = [*views.pages.routes(), path("agents/<id>/try", views.agent_try, name="agent-try")]

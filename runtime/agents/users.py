@@ -12,6 +12,12 @@ def agents_using(actor: Actor, field: str, wanted: Collection[str]) -> list[Agen
     return [agent for agent in _hosted(actor) if not set(_named(agent, field)).isdisjoint(wanted)]
 
 
+def agents_shown(actor: Actor, field: str, wanted: Collection[str]) -> list[Agent]:
+    """`agents_using`, as far as the actor may see them."""
+    users = agents_using(actor, field, wanted) if actor.has("agents") else []
+    return [agent for agent in users if actor.allows("agents", agent.name)]
+
+
 def names_in_use(actor: Actor, field: str) -> set[str]:
     return {name for agent in _hosted(actor) for name in _named(agent, field)}
 

@@ -1,4 +1,4 @@
-from runtime.prompts import schemas
+from runtime.prompts import schemas, views
 from runtime.prompts.models import Prompt
 from runtime.versions.api import versioned_routes
 
@@ -10,3 +10,5 @@ api = versioned_routes(
     out=schemas.PromptOut,
     version_out=schemas.PromptVersionOut,
 )
+
+console = views.pages.routes()

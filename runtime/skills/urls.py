@@ -1,4 +1,4 @@
-from runtime.skills import schemas
+from runtime.skills import schemas, views
 from runtime.skills.models import Skill
 from runtime.versions.api import versioned_routes
 
@@ -10,3 +10,5 @@ api = versioned_routes(
     out=schemas.SkillOut,
     version_out=schemas.SkillVersionOut,
 )
+
+console = views.pages.routes()
