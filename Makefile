@@ -22,7 +22,7 @@ bench: install
 	$(BIN)/python -m tests.benchmarks $(ARGS)
 
 chaos: install
-	$(BIN)/python -m tests.chaos $(ARGS)
+	$(BIN)/pytest tests/chaos -o "python_files=chaos_*.py" -v -s $(ARGS)
 
 install: .venv/.installed
 

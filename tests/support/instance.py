@@ -38,7 +38,7 @@ class Instance:
     def __init__(self, folder, *, env=None, command=TRIALCORE):
         self.folder = Path(folder)
         self.folder.mkdir(exist_ok=True)
-        self.data_dir = self.folder / "data"
+        self.data_dir = Path((env or {}).get("CORE_DATA_DIR", self.folder / "data"))
         self.command = command
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
@@ -129,11 +129,17 @@ class Instance:
         """The status and the text of the answer."""
         return _send(urllib.request.Request(self.url + path, headers=headers or {}))
 
+    def request(self, method, path, body=None, headers=None):
+        """The status and the text of an API call with `key`. Bytes are sent as they are."""
+        headers = {"Authorization": f"Bearer {self.key}", "Content-Type": "application/json"} | (
+            headers or {}
+        )
+        data = body if isinstance(body, bytes | None) else json.dumps(body).encode()
+        return _send(urllib.request.Request(self.api_url + path, data, headers, method=method))
+
     def api(self, method, path, body=None):
-        """The JSON answer of an API call with `key`, which must succeed."""
-        headers = {"Authorization": f"Bearer {self.key}", "Content-Type": "application/json"}
-        data = None if body is None else json.dumps(body).encode()
-        status, text = _send(urllib.request.Request(self.api_url + path, data, headers, method=method))
+        """The JSON answer of an API call, which must succeed."""
+        status, text = self.request(method, path, body)
         assert status < 300, f"{method} {path}: {status} {text}\n{self.output}"
         return json.loads(text) if text else None
 
