@@ -7,6 +7,7 @@ from runtime.catalogue.deployment import offered_to
 from runtime.catalogue.models import ROUTER, ChatModel
 from runtime.catalogue.schemas import ModelIn, ModelPatch
 from runtime.credentials import need_same_origin
+from runtime.llm.providers import PROVIDERS
 from runtime.llm.types import ModelError, Request
 from runtime.versions.schemas import NameFilter
 from tenants import background
@@ -14,6 +15,7 @@ from tenants.actors import Actor
 from tenants.api.paging import Page, page
 from tenants.audit.services import audit
 from tenants.errors import Conflict, Invalid, UpstreamFailed
+from tenants.schemas import Json
 from tenants.sealed import seal
 from tenants.usage.ledger import usage_book
 from tenants.usage.meter import Meter
@@ -67,8 +69,8 @@ def model_update(actor: Actor, model_id: str, patch: ModelPatch) -> ChatModel:
     given = patch.model_fields_set
     if "provider" in given and (patch.provider == ROUTER) != (model.provider == ROUTER):
         raise Invalid("provider", "A model cannot become a router, nor a router a model.")
-    if model.has_api_key and "base_url" in given and "api_key" not in given:
-        need_same_origin("api_key", model.base_url, patch.base_url)
+    if model.has_api_key and model.provider != ROUTER and "api_key" not in given:
+        need_same_origin("api_key", _address(vars(model)), _address(vars(model) | patch.given()))
     audit(actor, "models.updated", model.id, fields=sorted(given))
     return _save(actor, model, patch)
 
@@ -83,6 +85,11 @@ def model_delete(actor: Actor, model_id: str) -> None:
         raise Conflict(f"{model.name} is used by the router {router.name}.")
     audit(actor, "models.deleted", model.id)
     model.delete()
+
+
+def _address(columns: Json) -> str:
+    """Without a base URL, another provider is another host too."""
+    return columns["base_url"] or PROVIDERS[columns["provider"]].BASE_URL
 
 
 def _own_model(actor: Actor, model_id: str) -> ChatModel:

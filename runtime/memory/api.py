@@ -2,7 +2,7 @@ from django.db.models import QuerySet
 
 from runtime.memory import services
 from runtime.memory.models import Memory, MemoryStore
-from runtime.memory.schemas import MemoryFilter, MemoryIn, MemoryOut, StoreIn, StoreOut
+from runtime.memory.schemas import MemoryFilter, MemoryIn, MemoryOut, MemoryPatch, StoreIn, StoreOut
 from tenants.api.views import ApiViewSet, endpoint
 
 
@@ -24,9 +24,14 @@ class StoreApi(ApiViewSet):
         """Read a memory store."""
         return MemoryStore.find(self.actor, id)
 
+    @endpoint(body=StoreIn, returns=StoreOut)
+    def partial_update(self, id: str, body: StoreIn) -> MemoryStore:
+        """Rename a memory store."""
+        return services.store_rename(self.actor, id, body)
+
     @endpoint(status=204)
     def destroy(self, id: str) -> None:
-        """Delete a memory store and its records."""
+        """Delete a memory store and its records, if no agent's latest version uses it."""
         services.store_delete(self.actor, id)
 
 
@@ -47,6 +52,11 @@ class MemoryApi(ApiViewSet):
     def retrieve(self, id: str) -> Memory:
         """Read a record."""
         return Memory.find(self.actor, id)
+
+    @endpoint(body=MemoryPatch, returns=MemoryOut)
+    def partial_update(self, id: str, body: MemoryPatch) -> Memory:
+        """Change a record's text or kind. Whose it is stays."""
+        return services.memory_update(self.actor, id, body)
 
     @endpoint(status=204)
     def destroy(self, id: str) -> None:

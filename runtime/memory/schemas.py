@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 from pydantic import StringConstraints
 
 from tenants.api.paging import Paging
-from tenants.schemas import Name, Out, Ref, Schema
+from tenants.schemas import Name, Out, Ref, Schema, omitted
 
 Kind = Literal["fact", "episode"]
 MemoryText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000)]
@@ -26,6 +26,11 @@ class MemoryIn(Schema):
     kind: Kind = "fact"
     text: MemoryText
     subject_id: Ref | None = None
+
+
+class MemoryPatch(Schema):
+    kind: Kind = omitted()
+    text: MemoryText = omitted()
 
 
 class MemoryFilter(Paging):

@@ -36,9 +36,12 @@ class Variable(Schema):
 Declared = Annotated[dict[VariableName, Variable], Field(max_length=MAX_VARIABLES)]
 
 
+Method = Literal["GET", "POST", "PUT", "PATCH", "DELETE"]
+
+
 class Http(Schema):
     url: Url
-    method: Literal["GET", "POST", "PUT", "PATCH", "DELETE"] = "POST"
+    method: Method = "POST"
 
 
 class HttpIn(Http):
