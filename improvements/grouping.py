@@ -49,7 +49,7 @@ def _stem(word: str) -> str:
     return re.sub(r"(.)\1", r"\1", _ENDING.sub("", word))[:7]
 
 
-def _terms(text: str) -> tuple[str, ...]:
+def stems(text: str) -> tuple[str, ...]:
     bare = unicodedata.normalize("NFKD", text[:LONGEST_TEXT])
     words = [word.lower() for word in _WORD.findall(re.sub("[\u0300-\u036f]", "", bare)) if word]
     telling = [_stem(word) for word in words if word not in FILLERS and word.isalpha()]
@@ -133,7 +133,7 @@ def group(texts: Sequence[str], threshold: float = THRESHOLD) -> list[list[int]]
     """
     copies: defaultdict[tuple[str, ...], list[int]] = defaultdict(list)
     for index, text in enumerate(texts):
-        copies[_terms(text)].append(index)
+        copies[stems(text)].append(index)
     documents = sorted(copies, key=lambda terms: (-len(copies[terms]), len(terms), terms))
     vectors, indices = _vectors(documents), [copies[terms] for terms in documents]
     groups = _assign(vectors, (), threshold)

@@ -14,6 +14,7 @@ from improvements.pseudonymisation import Pseudonymiser
 from runtime.agents.models import Agent
 from runtime.catalogue.calls import Caller
 from runtime.catalogue.connections import Route
+from runtime.erasure import subjects_remaining
 from runtime.llm.structured import Unreadable, read_object
 from runtime.llm.types import ModelError, Reply, Request
 from tenants import background
@@ -118,10 +119,13 @@ class Analyst:
 
     @transaction.atomic
     def _keep(self, traces: list[AnalysisTrace]) -> None:
+        """Nothing is kept about a person who was erased while the model answered."""
+        people = {subject_id for trace in traces for subject_id in trace.subject_ids}
+        remaining = subjects_remaining(self.analysis.organisation_id, people)
         self.analysis.need_lease()
         self.analysis.change(model_calls=self.calls)
         if self.analysis.organisation.tracing_enabled:
-            AnalysisTrace.objects.bulk_create(traces)
+            AnalysisTrace.objects.bulk_create(t for t in traces if remaining.issuperset(t.subject_ids))
 
 
 def _read(question: Question[S], reply: Reply | Exception) -> S | Exception:

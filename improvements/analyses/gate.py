@@ -5,7 +5,7 @@ pseudonymised. Only `Authored` passes as it is, and that can only be made from a
 """
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from improvements.pseudonymisation import Pseudonymiser
@@ -14,7 +14,7 @@ from runtime.agents.models import Agent
 from runtime.llm.types import Message
 from runtime.memory.models import Memory
 from runtime.tools.models import Tool
-from runtime.turns.engine import messages_of, stored_turns
+from runtime.turns.engine import Stored, messages_of, stored_turns
 from runtime.turns.models import Response, Thread
 from runtime.versions.models import Versioned
 from tenants.schemas import Json
@@ -51,18 +51,25 @@ class Excerpt:
     turns: list[Response]
     messages: list[Message]
     view: Callable[[list[Message]], Any] = transcript
+    ends: dict[str, int] = field(default_factory=dict)  # By turn: how many messages there are at its end.
+
+    def up_to(self, turn: Response, view: Callable[[list[Message]], Any] = transcript) -> "Excerpt":
+        """The same conversation, shown only as far as this turn."""
+        return replace(self, view=lambda messages: view(messages[: self.ends.get(turn.id)]))
 
 
 def excerpts(thread_ids: Collection[str]) -> dict[str, Excerpt]:
     threads = Thread.objects.in_bulk(thread_ids)
-    return {
-        thread_id: Excerpt(
-            threads[thread_id],
-            [turn for turn, _ in stored],
-            [m for each in stored for m in messages_of(*each)],
-        )
-        for thread_id, stored in stored_turns([each for each in thread_ids if each in threads]).items()
-    }
+    stored = stored_turns([each for each in thread_ids if each in threads])
+    return {thread_id: _excerpt(threads[thread_id], turns) for thread_id, turns in stored.items()}
+
+
+def _excerpt(thread: Thread, stored: Stored) -> Excerpt:
+    excerpt = Excerpt(thread, [turn for turn, _ in stored], [])
+    for turn, kept in stored:
+        excerpt.messages += messages_of(turn, kept)
+        excerpt.ends[turn.id] = len(excerpt.messages)
+    return excerpt
 
 
 @dataclass(frozen=True)

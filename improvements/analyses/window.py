@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from django.db import connection
 from django.db.models import Count, QuerySet
 from pydantic_core import to_json
 
@@ -15,7 +16,7 @@ from improvements.proposals.models import Proposal
 from improvements.pseudonymisation import Pseudonymiser
 from runtime.agents.models import Agent
 from runtime.tools.models import Tool
-from runtime.turns.models import TRAFFIC, Response
+from runtime.turns.models import TRAFFIC, Response, Thread
 from tenants.actors import Actor
 from tenants.errors import LimitReached
 
@@ -46,6 +47,14 @@ class Report:
 
 
 @dataclass
+class Use:
+    """How many conversations an agent began, and in how many of them it called each tool."""
+
+    conversations: int
+    tools: dict[str, int]
+
+
+@dataclass
 class Window:
     """`actor` is the organisation itself. `only` narrows `agents` when one finding is measured again."""
 
@@ -59,6 +68,7 @@ class Window:
     only: Agent | None = None
     _pseudonymisers: dict[str | None, Pseudonymiser] = field(default_factory=dict)
     _turn_counts: dict[datetime, dict[str, int]] = field(default_factory=dict)
+    _uses: dict[tuple[datetime, str], Use] = field(default_factory=dict)
 
     def for_check(self, check: str) -> "Window":
         return replace(self, check=check, report=Report())
@@ -87,14 +97,46 @@ class Window:
 
     def turns(self, agent: Agent | None = None) -> QuerySet[Response]:
         """Real traffic only. A turn that errored says nothing about the agent, and is left out."""
+        return Response.objects.filter(**self._traffic(agent)).exclude(status="errored")
+
+    def threads(self, agent: Agent | None = None) -> QuerySet[Thread]:
+        """The conversations that began in the window, and that no error of ours or a provider's cut short."""
+        return Thread.objects.filter(**self._traffic(agent), turn_count__gt=0).exclude(outcome="errored")
+
+    def _traffic(self, agent: Agent | None) -> dict[str, Any]:
+        agent = agent or self.only
         whose = {"agent": agent} if agent else {"organisation": self.actor.organisation}
-        period = {"created_at__gte": self.start, "created_at__lte": self.end}
-        return Response.objects.filter(origin__in=TRAFFIC, **whose, **period).exclude(status="errored")
+        return {"origin__in": TRAFFIC, "created_at__range": (self.start, self.end), **whose}
+
+    def rows(self, sql: str, agent: Agent | None = None, **values: Any) -> list[Any]:
+        """Runs a query in which `turns` and `threads` are the tables that those methods select."""
+        turns, threads = (
+            connection.ops.compose_sql(*rows.query.sql_with_params()).replace("%", "%%")  # type: ignore[attr-defined]
+            for rows in (self.turns(agent), self.threads(agent))
+        )
+        tables = f"WITH turns AS NOT MATERIALIZED ({turns}), threads AS NOT MATERIALIZED ({threads})"
+        with connection.cursor() as cursor:
+            cursor.execute(f"{tables} {sql}", values)
+            return list(cursor.fetchall())
+
+    def use(self, agent: Agent) -> Use:
+        if (self.start, agent.id) not in self._uses:
+            tools = dict(self.rows("SELECT unnest(tools), count(*) FROM threads GROUP BY 1", agent))
+            self._uses[self.start, agent.id] = Use(self.threads(agent).count(), tools)
+        return self._uses[self.start, agent.id]
 
     def turn_count(self, agent: Agent) -> int:
         if self.start not in self._turn_counts:
-            self._turn_counts[self.start] = dict(self.turns().values_list("agent").annotate(turns=Count("*")))
+            everyone = replace(self, only=None).turns()
+            self._turn_counts[self.start] = dict(everyone.values_list("agent").annotate(turns=Count("*")))
         return self._turn_counts[self.start].get(agent.id, 0)
+
+    def has_conversations(self, agent: Agent) -> bool:
+        """Whether a share of the agent's conversations has enough behind it. If not, nothing is resolved."""
+        enough = self.use(agent).conversations >= self.settings.min_turns
+        if not enough:
+            self.unsure(agent)
+        return enough
 
     def per_month(self, amount: float) -> float:
         return amount * DAYS_A_MONTH * 86_400 / max((self.end - self.start).total_seconds(), 86_400)

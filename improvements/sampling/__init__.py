@@ -1,0 +1,1 @@
+"""Bounded samples of a window, and what can be told from them."""

@@ -1,0 +1,70 @@
+"""Naming a group of texts without a model, and knowing it again in the next analysis."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from hashlib import blake2s
+
+from improvements.analyses.window import Window
+from improvements.detectors.base import Finding
+from improvements.grouping import FILLERS, cause, stems
+from runtime.agents.models import Agent
+
+MAX_CAUSE = 200
+KEY_WORDS = 8
+TYPICAL = 12  # Texts that are read to name a group.
+
+
+def error_cause(window: Window, agent: Agent, error: str) -> str:
+    """Pseudonymised first: a name is harder to spot in lower case."""
+    text = cause(window.pseudonymiser(agent).text(error))
+    return (text.removeprefix("error: ") or text)[:MAX_CAUSE]
+
+
+def shared_words(window: Window, agent: Agent | None, texts: Sequence[str], limit: int = 4) -> list[str]:
+    """The words that most of the texts use, without personal data. One stranger cannot put a word here."""
+    masked = [re.sub(r"<\w+>", " ", window.pseudonymiser(agent).text(text)) for text in texts[:TYPICAL]]
+    counts = Counter(
+        word for text in masked for word in dict.fromkeys(re.findall(r"[^\W\d_]{3,}", text.lower()))
+    )
+    common = (word for word, count in counts.most_common() if 2 * count >= len(masked))
+    return [word for word in common if word not in FILLERS][:limit]
+
+
+def digest(text: str) -> str:
+    return blake2s(text.encode(), digest_size=4).hexdigest()
+
+
+class Keys:
+    """Keys for findings that are only words. A group whose words drift a little keeps the key that it had.
+
+    A key holds digests of the group's commonest words, so that it gives nothing away.
+    """
+
+    def __init__(self, window: Window, agent: Agent | None = None) -> None:
+        self._free = set(window.earlier().filter(agent=agent).values_list("finding_key", flat=True))
+
+    def take(self, kind: str, texts: Iterable[str]) -> str:
+        counts = Counter(term for text in texts for term in stems(text))
+        ranked = sorted(counts, key=lambda term: (-counts[term], term))[:KEY_WORDS]
+        words = {digest(term) for term in ranked if 3 * counts[term] >= counts[ranked[0]]}
+        earlier = [key for key in self._free if key.rpartition(":")[0] == kind]
+        overlap, key = max(((_overlap(words, key), key) for key in earlier), default=(0, ""))
+        if overlap < 0.5:
+            key = f"{kind}:{' '.join(sorted(words))}"
+        self._free.discard(key)
+        return key
+
+
+def _overlap(words: set[str], key: str) -> float:
+    known = set(key.rpartition(":")[2].split())
+    return len(words & known) / max(len(words), len(known), 1)
+
+
+def largest(window: Window, findings: Iterable[Finding], limit: int) -> Iterator[Finding]:
+    """A reviewer gets the few that matter most. The others wait their turn, and are not resolved."""
+    for rank, finding in enumerate(sorted(findings, key=lambda each: (not each.fires, -each.impact))):
+        if rank < limit or not finding.fires:
+            yield finding
+        else:
+            window.unsure(finding.agent, finding.key)
