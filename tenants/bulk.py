@@ -44,7 +44,7 @@ def copy_in(rows: Sequence[models.Model]) -> None:
     if not rows:
         return
     meta = rows[0]._meta
-    fields = [field for field in meta.concrete_fields if field is not meta.auto_field]
+    fields = [field for field in meta.concrete_fields if field is not meta.auto_field and not field.generated]
     read = itemgetter(*(field.attname for field in fields))
     prepared = [
         (index, field.get_prep_value)

@@ -4,6 +4,7 @@ pytest_plugins = [
     "tests.support.browser",
     "tests.support.building",
     "tests.support.running",
+    "tests.support.grids",
     "tests.support.analysing",
 ]
 

@@ -3,15 +3,23 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from evaluations.checks import KINDS, JudgedCheck
 from evaluations.runs.again import asked_alike
-from evaluations.runs.marks import PASSES, Mark, marks
 from evaluations.runs.models import Run, steps_of
+from evaluations.runs.states import PASSES
 from tenants.schemas import Json
 
 StepKey = tuple[str, str]
 MEASURED = ("regressed", "improved", "same")
+
+
+class Mark(NamedTuple):
+    """A result without its texts."""
+
+    id: int
+    state: str
 
 
 @dataclass
@@ -30,6 +38,10 @@ class Side:
     @cached_property
     def known(self) -> int:
         return sum(mark.state != "errored" for mark in self.plays.values())
+
+    @property
+    def number(self) -> int:
+        return [step["id"] for step in steps_of(self.scenario)].index(self.step["id"]) + 1
 
     @property
     def rate(self) -> float | None:
@@ -83,10 +95,12 @@ def _sides(run: Run) -> dict[StepKey, Side]:
     while runs[0].retry_of and (earlier := Run.objects.filter(pk=runs[0].retry_of, expired_at=None).first()):
         runs.insert(0, earlier)
     plays: dict[StepKey, dict[int, Mark]] = defaultdict(dict)
-    for mark in (mark for each in runs for mark in marks(each.results.all())):
-        seen = plays[mark.scenario_id, mark.step_id]
-        if mark.repeat not in seen or seen[mark.repeat].state == "errored":
-            seen[mark.repeat] = mark
+    for each in runs:
+        rows = each.results.order_by().values_list("scenario_id", "step_id", "repeat", "id", "state")
+        for scenario_id, step_id, repeat, result_id, state in rows:
+            seen = plays[scenario_id, step_id]
+            if repeat not in seen or seen[repeat].state == "errored":
+                seen[repeat] = Mark(result_id, state)
     return {
         (key := (scenario["id"], step["id"])): Side(run, scenario, step, plays[key])
         for scenario in runs[0].scenarios

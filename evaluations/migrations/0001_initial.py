@@ -1,4 +1,5 @@
 import django.db.models.deletion
+import django.db.models.functions.comparison
 import django.utils.timezone
 import tenants.columns
 from django.conf import settings
@@ -221,6 +222,8 @@ class Migration(migrations.Migration):
                 ('output_text', tenants.columns.Text(null=True)),
                 ('latency_ms', models.BigIntegerField(null=True)),
                 ('checks', tenants.columns.Document()),
+                ('state', models.GeneratedField(db_persist=True, expression=models.Case(models.When(status='errored', then=models.Value('errored')), models.When(models.Q(('status', 'failed'), models.Q(models.Func(django.db.models.functions.comparison.Cast('checks', models.JSONField()), models.Value('$[*] ? (@.required == true && @.outcome != "passed")'), function='jsonb_path_exists', output_field=models.BooleanField()), _negated=True)), then=models.Value('failed')), models.When(models.Q(models.Func(django.db.models.functions.comparison.Cast('checks', models.JSONField()), models.Value('$[*] ? ((@.review.outcome != "passed" || (!exists(@.review) && @.outcome != "passed")))'), function='jsonb_path_exists', output_field=models.BooleanField()), _negated=True), then=models.Case(models.When(models.Q(models.Func(django.db.models.functions.comparison.Cast('checks', models.JSONField()), models.Value('$[*] ? (exists(@.kind))'), function='jsonb_path_exists', output_field=models.BooleanField())), then=models.Value('passed')), default=models.Value('unchecked'))), models.When(models.Q(models.Func(django.db.models.functions.comparison.Cast('checks', models.JSONField()), models.Value('$[*] ? (@.required == true && (@.review.outcome == "failed" || (!exists(@.review) && @.outcome == "failed")))'), function='jsonb_path_exists', output_field=models.BooleanField())), then=models.Value('failed')), models.When(models.Q(models.Func(django.db.models.functions.comparison.Cast('checks', models.JSONField()), models.Value('$[*] ? (@.required == true && (@.review.outcome == "errored" || (!exists(@.review) && @.outcome == "errored")))'), function='jsonb_path_exists', output_field=models.BooleanField())), then=models.Value('errored')), default=models.Value('warnings')), output_field=tenants.columns.Id(db_collation='C'))),
+                ('overruled', models.BooleanField(default=False)),
                 ('exchange', tenants.columns.Document(null=True)),
                 ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='results', to='evaluations.run')),
             ],

@@ -10,8 +10,9 @@ from evaluations.checks import KINDS, JudgedCheck
 from evaluations.reviews.kappa import agreement
 from evaluations.reviews.models import Review
 from evaluations.reviews.schemas import AgreementOut, ReviewIn
-from evaluations.runs.marks import PASSES, state
 from evaluations.runs.models import Run, StepResult
+from evaluations.runs.scoring import is_overruled
+from evaluations.runs.states import PASSES
 from evaluations.suites.models import NEEDS, Suite
 from tenants.actors import Actor
 from tenants.audit.services import audit
@@ -28,11 +29,13 @@ def check_review(actor: Actor, run: Run, data: ReviewIn) -> StepResult:
     actor.need(*NEEDS, role=Role.REVIEWER, on=run.suite)
     run = Run.find(actor, run.id, lock=True)
     result = _reviewable(run, data)
-    check, passed = result.checks[data.check], state(result.status, result.checks) in PASSES
+    check, passed = result.checks[data.check], result.state in PASSES
     signed = {"created_by": actor.label, "created_at": timezone.now().isoformat()}
     check["review"] = {"outcome": data.outcome, "note": data.note.strip(), **signed}
-    result.save(update_fields=["checks"])
-    gain = (state(result.status, result.checks) in PASSES) - passed
+    result.overruled = any(map(is_overruled, result.checks))
+    result.save(update_fields=["checks", "overruled"])
+    result.refresh_from_db(fields=["state"])
+    gain = (result.state in PASSES) - passed
     run.change(reviewed_gain=(run.reviewed_gain or 0) + gain)
     outcomes = {"by_judge": check["outcome"], "by_operator": data.outcome}
     Review.objects.update_or_create(outcomes, run=run, result_id=result.id, position=data.check)

@@ -6,10 +6,11 @@ from typing import Any
 
 from django.db import transaction
 
-from evaluations.runs.models import SIMULATION, Run, steps_of
+from evaluations.runs.models import Run, steps_of
 from evaluations.runs.scoring import is_undecided
 from evaluations.runs.services import need_starter, run_queue
 from evaluations.runs.starting import runner_for, suite_fields
+from evaluations.suites.scenarios import SIMULATION
 from tenants.actors import Actor
 from tenants.errors import Conflict, Invalid
 from tenants.schemas import Json

@@ -1,8 +1,12 @@
+from datetime import timedelta
 from functools import cached_property
 
 from django.db import models
+from django.utils import timezone
 
+from evaluations.runs.states import STATE
 from evaluations.suites.models import Suite
+from evaluations.suites.scenarios import SIMULATION
 from runtime.agents.models import Agent
 from tenants.actors import Actor
 from tenants.columns import Document, Euros, Id, Text
@@ -11,7 +15,6 @@ from tenants.schemas import Json
 from tenants.work import Leased
 
 UNFINISHED = ("queued", "running")
-SIMULATION = "evt_simulation"  # The step id under which a scenario's simulation is reported.
 
 
 class Run(Owned, Leased):
@@ -81,6 +84,27 @@ class Run(Owned, Leased):
         return self.completed_steps - self.passed_steps - self.errored_steps
 
     @property
+    def decided_failures(self) -> int:
+        return self.failed_steps - self.undecided_steps
+
+    @property
+    def unknown_steps(self) -> int:
+        """Played, but the turn or a required check errored."""
+        return self.errored_steps + self.undecided_steps
+
+    @property
+    def unplayed_steps(self) -> int:
+        return self.total_steps - self.completed_steps
+
+    @property
+    def age(self) -> timedelta:
+        return timezone.now() - self.created_at
+
+    @property
+    def duration(self) -> timedelta | None:
+        return self.finished_at - self.started_at if self.started_at and self.finished_at else None
+
+    @property
     def score(self) -> float | None:
         return self.passed_steps / self.completed_steps if self.completed_steps else None
 
@@ -143,6 +167,8 @@ class StepResult(PlayedStep):
     output_text = Text(null=True)
     latency_ms = models.BigIntegerField(null=True)
     checks = Document()
+    state = models.GeneratedField(expression=STATE, output_field=Id(), db_persist=True)
+    overruled = models.BooleanField(default=False)
     # With tracing off, the step's tool exchanges, so that a takeover has the same history. Wiped at the end.
     exchange = Document(null=True)
 

@@ -6,20 +6,21 @@ from math import comb
 from statistics import fmean
 from typing import Any
 
-from evaluations.runs.scoring import is_undecided
+from evaluations.runs.states import PASSES
 from tenants.schemas import Json
 
 Result = Mapping[str, Any]
+Play = tuple[int, bool]  # How many steps it has, and whether they all passed.
 
 
-def summarise(results: Iterable[Result], repeats: int) -> Json:
+def summarise(results: Iterable[Result]) -> Json:
     """Pass rates, flaky steps and pass^k. An errored step is no pass, but makes no step flaky."""
     steps: dict[tuple[str, str], list[str]] = defaultdict(list)
     plays: dict[str, dict[int, list[bool]]] = defaultdict(lambda: defaultdict(list))
     for result in results:
-        unknown = result["status"] == "failed" and is_undecided(result.get("checks", []))
-        steps[result["scenario_id"], result["step_id"]].append("errored" if unknown else result["status"])
-        plays[result["scenario_id"]][result["repeat"]].append(result["status"] == "passed")
+        passed = result["state"] in PASSES
+        steps[result["scenario_id"], result["step_id"]].append("passed" if passed else result["state"])
+        plays[result["scenario_id"]][result["repeat"]].append(passed)
     return {
         "steps": [
             {"scenario_id": scenario, "step_id": step, "pass_rate": seen.count("passed") / len(seen)}
@@ -30,20 +31,20 @@ def summarise(results: Iterable[Result], repeats: int) -> Json:
             for (scenario, step), seen in steps.items()
             if "passed" in seen and "failed" in seen
         ],
-        "pass_k": _pass_k([_whole_plays(list(each.values())) for each in plays.values()], repeats),
+        "pass_k": pass_k([[(len(play), all(play)) for play in each.values()] for each in plays.values()]),
     }
 
 
-def _whole_plays(plays: list[list[bool]]) -> list[bool]:
-    """Whether each play passed. One that is behind the others has not ended, and is left out."""
-    length = max(map(len, plays))
-    return [all(play) for play in plays if len(play) == length]
-
-
-def _pass_k(scenarios: list[list[bool]], repeats: int) -> dict[str, float]:
+def pass_k(scenarios: Iterable[list[Play]]) -> dict[str, float]:
     """The chance that k plays of a scenario all pass, for each k that every scenario has reached."""
-    reached = min(repeats, min(map(len, scenarios), default=0))
+    ended = [_ended(plays) for plays in scenarios]
     return {
-        str(k): fmean(comb(sum(plays), k) / comb(len(plays), k) for plays in scenarios)
-        for k in range(1, reached + 1)
+        str(k): fmean(comb(sum(plays), k) / comb(len(plays), k) for plays in ended)
+        for k in range(1, min(map(len, ended), default=0) + 1)
     }
+
+
+def _ended(plays: list[Play]) -> list[bool]:
+    """Whether each play passed. One that is behind the others has not ended, and is left out."""
+    length = max(steps for steps, _ in plays)
+    return [passed for steps, passed in plays if steps == length]

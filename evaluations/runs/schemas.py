@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field, model_validator
 
@@ -12,6 +12,7 @@ from tenants.schemas import Json, Money, Number, Out, Query, Ref, Schema
 
 Status = Literal["queued", "running", "passed", "warnings", "failed", "errored", "cancelled"]
 Purpose = Literal["regular", "preview", "trial"]
+STATUSES, PURPOSES = get_args(Status), get_args(Purpose)
 Outcome = Literal["passed", "failed", "errored"]
 Repeats = Annotated[int, Field(ge=1, le=20)]
 
@@ -147,7 +148,7 @@ class WholeRunOut(RunOut):
     def _with_results(cls, run: Run) -> Any:
         # Only as many as the run has counted, so that a read during a save agrees with itself.
         counted = run.results.order_by("id")[: run.completed_steps]
-        rows = counted.values("place", "position", *StepResultOut.model_fields)
+        rows = counted.values("place", "position", "state", *StepResultOut.model_fields)
         results = sorted(rows, key=lambda row: (row["place"], row["repeat"], row["position"]))
         threads = {r["scenario_id"]: r["thread_id"] for r in reversed(results) if r["thread_id"]}
         whole: Json = {"scenarios": run.scenarios, "results": results, "thread_ids": threads}
@@ -156,4 +157,4 @@ class WholeRunOut(RunOut):
             for name, field in RunOut.model_fields.items()
             if name != "object"
         )
-        return {name: getattr(run, name) for name in own} | whole | summarise(results, run.repeats)
+        return {name: getattr(run, name) for name in own} | whole | summarise(results)

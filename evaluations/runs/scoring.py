@@ -29,6 +29,10 @@ def is_undecided(checks: list[Json]) -> bool:
     return bool(missed) and all(check["outcome"] == "errored" for check in missed)
 
 
+def is_overruled(check: Json) -> bool:
+    return bool(check.get("review")) and check["review"]["outcome"] != check["outcome"]
+
+
 def tally(run: Run, results: Iterable[StepResult]) -> None:
     for result in results:
         passed, outcomes = result.status == "passed", [check["outcome"] for check in result.checks]
@@ -46,7 +50,7 @@ def tally(run: Run, results: Iterable[StepResult]) -> None:
 
 def conclusion(run: Run) -> tuple[str, str | None]:
     """The status of a run whose steps are all saved, and the reason where it needs one."""
-    if run.failed_steps > run.undecided_steps:
+    if run.decided_failures:
         return "failed", None
     if run.errored_steps:
         return "errored", run.results.filter(status="errored").order_by("id").values_list(

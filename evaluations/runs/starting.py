@@ -62,6 +62,8 @@ def runner_for(actor: Actor, suite: Suite | None) -> Actor:
     if named in (None, actor.key_id):
         if actor.key is None:
             raise Conflict("The evaluation must first name a key to run as (run_as_key_id).")
+        if not actor.subject and _only_for_people(actor):
+            raise Invalid(rules.FIELD, "The key's policy lets it work only for a person, and none is named.")
         return actor
     if actor.subject:
         raise Invalid(rules.FIELD, "This evaluation runs as another key, so it cannot work for a person.")
@@ -70,7 +72,13 @@ def runner_for(actor: Actor, suite: Suite | None) -> Actor:
         raise Invalid("run_as_key_id", "The key that the evaluation names is deleted, disabled or expired.")
     if not runner.has("threads"):
         raise Invalid("run_as_key_id", "The key that the evaluation names lacks the capability threads.")
+    if _only_for_people(runner):
+        raise Invalid("run_as_key_id", "The key that the evaluation names may only work for a person.")
     return runner
+
+
+def _only_for_people(actor: Actor) -> bool:
+    return any(policy.get("require_subject") for policy in actor.policies)
 
 
 def definition_at(content: Json, url: str | None) -> Json:

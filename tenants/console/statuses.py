@@ -26,6 +26,9 @@ STATUSES = {
     "tool_error": (_("Tool error"), "warn"),
     "handed_over": (_("Handed over"), "info"),
     "thumbs_down": (_("Rated bad"), "bad"),
+    "regular": (_("Regular"), "neutral"),
+    "preview": (_("Preview"), "neutral"),
+    "trial": (_("Trial"), "neutral"),
     # Comparisons
     "better": (_("Better"), "good"),
     "no_worse": (_("No worse"), "good"),
@@ -37,6 +40,7 @@ STATUSES = {
     "added": (_("Added"), "info"),
     "removed": (_("Removed"), "neutral"),
     "edited": (_("Edited"), "warn"),
+    "moved": (_("Pass rate moved"), "neutral"),
     "unknown": (_("Unknown"), "errored"),
     # Proposals
     "open": (_("Open"), "info"),

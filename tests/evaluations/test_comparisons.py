@@ -4,30 +4,7 @@ import pytest
 from django.utils import timezone
 
 from evaluations.runs.models import Run
-from tests.support.model_server import last_user_message, raw
-from tests.support.running import contains, scenario, step
-
-
-@pytest.fixture
-def answers():
-    """What the agent says to a message; to any other, "ok"."""
-    return {}
-
-
-@pytest.fixture
-def agent(build, answers):
-    def answer(body):
-        said = answers.get(last_user_message(body), "ok")
-        return next(said) if isinstance(said, itertools.cycle) else said
-
-    return build.agent(answer)
-
-
-DOWN = raw(400, {"error": {"message": "Down"}})
-
-
-def questions(count, *checks):
-    return [scenario(step(f"q{n}", contains("ok"), *checks)) for n in range(count)]
+from tests.support.grids import DOWN, questions
 
 
 def compare(api, baseline, candidate, query="", **options):
@@ -39,9 +16,9 @@ def changes(comparison):
     return [each["change"] for each in comparison["steps"]]
 
 
-def test_results_of_earlier_runs_stay_tied_to_a_step_by_its_id(api, suites, agent, answers):
+def test_results_of_earlier_runs_stay_tied_to_a_step_by_its_id(api, suites, obedient, answers):
     answers["q1"] = "no"
-    suite = suites.make(agent, *questions(5))
+    suite = suites.make(obedient, *questions(5))
     baseline = suites.run(suite)
     kept = [{name: each[name] for name in ("id", "title", "steps")} for each in suite["scenarios"][:4]]
     kept[3]["steps"][0]["input"] = "Another question"
@@ -55,8 +32,8 @@ def test_results_of_earlier_runs_stay_tied_to_a_step_by_its_id(api, suites, agen
     assert (found["difference"]["score"], found["difference"]["steps"]) == (0, 3)
 
 
-def test_five_passing_scenarios_cannot_tell_and_say_what_would(api, suites, agent):
-    suite = suites.make(agent, *questions(5))
+def test_five_passing_scenarios_cannot_tell_and_say_what_would(api, suites, obedient):
+    suite = suites.make(obedient, *questions(5))
     runs = suites.run(suite), suites.run(suite)
     found = compare(api, *runs)
     assert (found["verdict"], found["advice"]["action"]) == ("cannot_tell", "more_scenarios")
@@ -65,8 +42,8 @@ def test_five_passing_scenarios_cannot_tell_and_say_what_would(api, suites, agen
     assert compare(api, *runs, "&margin=0", expect=422)["errors"][0]["field"] == "margin"
 
 
-def test_32_scenarios_give_each_verdict(api, suites, agent, answers):
-    suite = suites.make(agent, *questions(32))
+def test_32_scenarios_give_each_verdict(api, suites, obedient, answers):
+    suite = suites.make(obedient, *questions(32))
     good, again = suites.run(suite), suites.run(suite)
     answers.update({f"q{n}": "no" for n in range(8)})
     bad = suites.run(suite)
@@ -77,8 +54,8 @@ def test_32_scenarios_give_each_verdict(api, suites, agent, answers):
     assert found["difference"]["p_value"] == 2 / 2**8
 
 
-def test_errored_steps_say_nothing_about_the_agent_and_a_retry_fills_the_gaps(api, suites, agent, answers):
-    suite = suites.make(agent, *questions(32))
+def test_errored_steps_say_nothing_about_the_agent_and_a_retry_fills_the_gaps(api, suites, obedient, answers):
+    suite = suites.make(obedient, *questions(32))
     baseline = suites.run(suite)
     answers.update(q0=DOWN, q1=DOWN)
     candidate = suites.run(suite)
@@ -91,8 +68,8 @@ def test_errored_steps_say_nothing_about_the_agent_and_a_retry_fills_the_gaps(ap
     assert (found["verdict"], changes(found)) == ("no_worse", ["same"] * 32)
 
 
-def test_a_retry_gives_a_failure_no_second_chance(api, suites, agent, answers):
-    suite = suites.make(agent, *questions(2))
+def test_a_retry_gives_a_failure_no_second_chance(api, suites, obedient, answers):
+    suite = suites.make(obedient, *questions(2))
     baseline = suites.run(suite)
     answers["q0"] = "no"
     candidate = suites.run(suite)
@@ -101,17 +78,17 @@ def test_a_retry_gives_a_failure_no_second_chance(api, suites, agent, answers):
     assert changes(compare(api, baseline, retry)) == ["regressed", "same"]
 
 
-def test_a_judge_that_errored_is_no_regression(api, build, suites, agent, server):
+def test_a_judge_that_errored_is_no_regression(api, build, suites, obedient, server):
     judge = build.model()
-    suite = suites.make(agent, *questions(8, {"kind": "polite_tone"}), judge_model=judge)
+    suite = suites.make(obedient, *questions(8, {"kind": "polite_tone"}), judge_model=judge)
     baseline = suites.run(suite)
     server.script(judge, lambda body: "Nonsense")
     found = compare(api, baseline, suites.run(suite))
     assert (found["verdict"], found["unknown"], found["difference"]["score"]) == ("cannot_tell", 8, None)
 
 
-def test_with_repeats_a_step_passes_when_most_repeats_do(api, suites, agent, answers):
-    suite = suites.make(agent, *questions(2))
+def test_with_repeats_a_step_passes_when_most_repeats_do(api, suites, obedient, answers):
+    suite = suites.make(obedient, *questions(2))
     baseline = suites.run(suite, repeats=3)
     answers.update(q0=itertools.cycle(["ok", "ok", "no"]), q1=itertools.cycle(["ok", "no", "no"]))
     found = compare(api, baseline, suites.run(suite, repeats=3))
@@ -119,17 +96,17 @@ def test_with_repeats_a_step_passes_when_most_repeats_do(api, suites, agent, ans
     assert found["difference"]["score"] == pytest.approx(-0.5)
 
 
-def test_a_comparison_of_expired_runs_gives_the_totals_but_no_steps(api, suites, agent):
-    suite = suites.make(agent, *questions(2))
+def test_a_comparison_of_expired_runs_gives_the_totals_but_no_steps(api, suites, obedient):
+    suite = suites.make(obedient, *questions(2))
     baseline, candidate = suites.run(suite), suites.run(suite)
     Run.objects.filter(pk=baseline["id"]).update(expired_at=timezone.now())
     found = compare(api, baseline, candidate)
     assert (found["steps"], found["verdict"], found["baseline"]["score"]) == ([], "cannot_tell", 1)
 
 
-def test_only_finished_runs_of_this_suite_compare(api, outsider, suites, agent):
-    suite = suites.make(agent, *questions(1))
-    run, other = suites.run(suite), suites.run(suites.make(agent, *questions(1)))
+def test_only_finished_runs_of_this_suite_compare(api, outsider, suites, obedient):
+    suite = suites.make(obedient, *questions(1))
+    run, other = suites.run(suite), suites.run(suites.make(obedient, *questions(1)))
     compare(api, run, other, expect=404)
     compare(outsider, run, run, expect=404)
     compare(api, run, suites.start(suite), expect=409)

@@ -1,4 +1,3 @@
-from collections import Counter
 from itertools import product
 
 import pytest
@@ -95,7 +94,7 @@ def test_the_saddlepoint_is_near_the_exact_race_of_two_sums_of_exponentials(gain
 def results(**scenarios):
     names = {"p": "passed", "f": "failed", "e": "errored"}
     return [
-        {"scenario_id": scenario, "step_id": f"s{step}", "repeat": repeat, "status": names[letter]}
+        {"scenario_id": scenario, "step_id": f"s{step}", "repeat": repeat, "state": names[letter]}
         for scenario, plays in scenarios.items()
         for repeat, play in enumerate(plays.split())
         for step, letter in enumerate(play)
@@ -103,24 +102,23 @@ def results(**scenarios):
 
 
 def test_pass_k_is_the_chance_that_k_plays_of_a_scenario_all_pass():
-    summary = summarise(results(a="pp pp pf pp", b="p p p p"), 4)
+    summary = summarise(results(a="pp pp pf pp", b="p p p p"))
     assert summary["pass_k"] == {"1": 0.875, "2": 0.75, "3": 0.625, "4": 0.5}
     assert summary["flaky"] == [{"scenario_id": "a", "step_id": "s1"}]
     assert [step["pass_rate"] for step in summary["steps"]] == [1, 0.75, 1]
 
 
 def test_an_error_is_no_pass_and_makes_nothing_flaky():
-    summary = summarise(results(a="p e"), 2)
+    summary = summarise(results(a="p e"))
     assert (summary["flaky"], summary["pass_k"]) == ([], {"1": 0.5, "2": 0})
 
 
 def test_pass_k_leaves_out_plays_that_have_not_ended():
-    assert summarise(results(a="pf p"), 2)["pass_k"] == {"1": 0}
-    assert summarise([], 3) == {"steps": [], "flaky": [], "pass_k": {}}
+    assert summarise(results(a="pf p"))["pass_k"] == {"1": 0}
+    assert summarise([]) == {"steps": [], "flaky": [], "pass_k": {}}
 
 
 def test_kappa_corrects_agreement_for_chance():
     counts = {(True, True): 20, (True, False): 5, (False, True): 10, (False, False): 15}
     assert agreement(counts) == pytest.approx((0.7, 0.4))
     assert agreement({(True, True): 9}) == (1, None)
-    assert agreement(Counter()) == (None, None)

@@ -1,0 +1,30 @@
+// A grid has one tab stop per row, and the arrow keys reach its cells.
+document.addEventListener("keydown", (event) => {
+  const row = event.target.closest?.(".run-grid tbody tr");
+  if (!row || event.altKey || event.ctrlKey || event.metaKey) return;
+  const links = (within) => [...(within?.querySelectorAll("a") ?? [])];
+  const column = links(row).indexOf(event.target);
+  const nearest = (other) => links(other)[column] ?? links(other).pop();
+  const target = {
+    ArrowLeft: links(row)[column - 1],
+    ArrowRight: links(row)[column + 1],
+    ArrowUp: nearest(row.previousElementSibling),
+    ArrowDown: nearest(row.nextElementSibling),
+  }[event.key];
+  if (!target) return;
+  event.preventDefault();
+  target.focus();
+});
+
+// A cell may have been replaced while its drawer was open, so it is found again by its id.
+let opened;
+document.addEventListener("click", (event) => (opened = event.target.closest(".run-grid a")?.id ?? opened));
+document.addEventListener("close", () => opened && document.getElementById(opened)?.focus(), true);
+
+// A comparison takes two runs, so a third tick releases the oldest.
+const ticked = [];
+document.addEventListener("change", ({ target }) => {
+  if (target.getAttribute("form") !== "comparing") return;
+  target.checked ? ticked.push(target) : ticked.splice(0, Infinity, ...ticked.filter((box) => box !== target));
+  if (ticked.length > 2) ticked.shift().checked = false;
+});
