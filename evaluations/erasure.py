@@ -7,6 +7,7 @@ from django.dispatch import receiver
 from evaluations.runs.models import Run, StepResult
 from evaluations.runs.services import run_finish
 from tenants.organisations.models import Organisation
+from tenants.schemas import Json
 from tenants.signals import subject_erasing
 
 ERASED = "The text was erased with the person."
@@ -33,5 +34,10 @@ def _results_blank(run: Run) -> None:
     results.exclude(reason=None).update(reason=ERASED)
     graded = list(results.only("checks"))
     for result in graded:
-        result.checks = [check | {"reason": check["reason"] and ERASED} for check in result.checks]
+        result.checks = [_check_blanked(check) for check in result.checks]
     StepResult.objects.bulk_update(graded, ["checks"], 200)
+
+
+def _check_blanked(check: Json) -> Json:
+    review = {"review": check["review"] | {"note": None}} if check.get("review") else {}
+    return check | {"reason": check["reason"] and ERASED} | review

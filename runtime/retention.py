@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef, QuerySet, Subquery
 from django.dispatch import receiver
 from django.utils import timezone
 
-from runtime.traffic.intake import intake_lock
+from runtime.traffic.intake import SPANS_WAIT, intake_lock
 from runtime.traffic.models import UNFINISHED, Upload
 from runtime.turns.models import Response, SpanSet, Thread, Trace
 from runtime.turns.records import OWN_TRACE_PREFIX
@@ -20,7 +20,6 @@ from tenants.signals import ticked
 
 BATCH = 200
 SECONDS_A_TICK = 1
-SPANS_WAIT = timedelta(hours=1)
 
 Expire = Callable[[str, datetime], int]
 

@@ -1,7 +1,8 @@
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 
-from django.db.models import QuerySet
+from django.db import connection, transaction
+from django.db.models import Q, QuerySet
 
 from runtime.conversations.schemas import Browsing
 from runtime.llm.types import Message
@@ -15,6 +16,7 @@ from tenants.ids import first_id
 from tenants.schemas import Json
 
 MAX_INDENT = 8
+COMMON = 2000  # Threads.
 
 
 def threads_browse(actor: Actor, query: Browsing) -> QuerySet[Thread]:
@@ -25,12 +27,22 @@ def threads_browse(actor: Actor, query: Browsing) -> QuerySet[Thread]:
         "outcome": query.outcome,
         "subject_id": query.person,
         "origin": query.source != "runs" and query.source,
-        "tools__contains": query.tool and [query.tool],
         "id__gte": query.since and _first_of(query.since),
         "id__lt": query.until and _first_of(query.until + timedelta(days=1)),
     }
     threads = Thread.visible_to(actor).filter(run_id__isnull=query.source != "runs").defer("metadata")
-    return threads.filter(**{lookup: value for lookup, value in lookups.items() if value})
+    threads = threads.filter(**{lookup: value for lookup, value in lookups.items() if value})
+    return threads.filter(_using(query.tool)) if query.tool else threads
+
+
+@transaction.atomic
+def _using(tool: str) -> Q:
+    """PostgreSQL takes any tool to be common, and would read every thread to fill a page with a rare one."""
+    using = Q(tools__contains=[tool])
+    with connection.cursor() as cursor:
+        cursor.execute("SET LOCAL enable_seqscan = off")
+    ids = list(Thread.objects.filter(using).values_list("id", flat=True)[:COMMON])
+    return using if len(ids) == COMMON else Q(pk__in=ids)
 
 
 def _first_of(day: date) -> str:

@@ -454,11 +454,23 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='thread',
-            index=models.Index(fields=['agent', '-id'], name='thread_of_agent'),
+            index=models.Index(fields=['agent', 'id'], name='thread_by_agent'),
         ),
         migrations.AddIndex(
             model_name='thread',
-            index=models.Index(condition=models.Q(('subject_id__isnull', False)), fields=['organisation', 'subject_id'], name='thread_of'),
+            index=models.Index(condition=models.Q(('subject_id__isnull', False)), fields=['organisation', 'subject_id', 'id'], name='thread_by_subject_id'),
+        ),
+        migrations.AddIndex(
+            model_name='thread',
+            index=models.Index(condition=models.Q(('key_id__isnull', False)), fields=['organisation', 'key_id', 'id'], name='thread_by_key_id'),
+        ),
+        migrations.AddIndex(
+            model_name='thread',
+            index=models.Index(condition=models.Q(('outcome', 'ok'), _negated=True), fields=['organisation', 'outcome', 'id'], name='thread_by_outcome'),
+        ),
+        migrations.AddIndex(
+            model_name='thread',
+            index=models.Index(fields=['organisation', 'origin', 'id'], name='thread_by_origin'),
         ),
         migrations.AddIndex(
             model_name='thread',
@@ -467,10 +479,6 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='thread',
             index=models.Index(condition=models.Q(('run_id', None)), fields=['organisation', '-id'], name='thread_browsed'),
-        ),
-        migrations.AddIndex(
-            model_name='thread',
-            index=models.Index(condition=models.Q(('outcome', 'ok'), _negated=True), fields=['organisation', 'outcome', '-id'], name='thread_troubled'),
         ),
         migrations.AddIndex(
             model_name='thread',
@@ -487,6 +495,26 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='response',
             index=models.Index(fields=['organisation', '-id'], name='response_newest'),
+        ),
+        migrations.AddIndex(
+            model_name='response',
+            index=models.Index(fields=['agent', 'id'], name='response_by_agent'),
+        ),
+        migrations.AddIndex(
+            model_name='response',
+            index=models.Index(condition=models.Q(('subject_id__isnull', False)), fields=['organisation', 'subject_id', 'id'], name='response_by_subject_id'),
+        ),
+        migrations.AddIndex(
+            model_name='response',
+            index=models.Index(condition=models.Q(('key_id__isnull', False)), fields=['organisation', 'key_id', 'id'], name='response_by_key_id'),
+        ),
+        migrations.AddIndex(
+            model_name='response',
+            index=models.Index(condition=models.Q(('outcome', 'ok'), _negated=True), fields=['organisation', 'outcome', 'id'], name='response_by_outcome'),
+        ),
+        migrations.AddIndex(
+            model_name='response',
+            index=models.Index(fields=['organisation', 'origin', 'id'], name='response_by_origin'),
         ),
         migrations.AddIndex(
             model_name='response',

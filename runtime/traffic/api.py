@@ -1,5 +1,3 @@
-import gzip
-import zlib
 from collections.abc import Iterator
 
 from django.http import HttpResponse
@@ -10,13 +8,12 @@ from rest_framework.request import Request
 from runtime.traffic import otlp
 from runtime.traffic.imports import conversations_import
 from runtime.traffic.schemas import ImportReport
+from runtime.traffic.streams import chunks_read
 from runtime.traffic.traces import spans_store
 from tenants.api.media import media
 from tenants.api.problems import as_refusal
 from tenants.api.views import ApiViewSet, endpoint
 from tenants.errors import Malformed
-
-CHUNK_BYTES = 2**18
 
 
 class ConversationApi(ApiViewSet):
@@ -64,8 +61,4 @@ def _chunks(request: Request) -> Iterator[bytes]:
     encoding = request.headers.get("Content-Encoding", "identity").lower()
     if encoding not in ("gzip", "identity"):
         raise UnsupportedMediaType("", "The only Content-Encoding that is read is gzip.")
-    stream = gzip.GzipFile(fileobj=request._request, mode="rb") if encoding == "gzip" else request._request  # type: ignore[call-overload]
-    try:
-        yield from iter(lambda: stream.read(CHUNK_BYTES), b"")
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise Malformed(f"The body is not gzip: {error}.") from None
+    return chunks_read(request._request.read, zipped=encoding == "gzip")

@@ -42,9 +42,9 @@ class Importer:
 
     def take(self, first: int, lines: list[bytes]) -> None:
         waiting = self._read(first, lines)
-        with transaction.atomic():
-            intake_lock(self.actor.organisation.id)
-            while waiting:
+        while waiting:
+            with transaction.atomic():
+                intake_lock(self.actor.organisation.id)
                 waiting = self._store(waiting)
         for number, message in sorted(self._refused):
             self.report.refuse(number, message)

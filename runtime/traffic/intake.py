@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
+
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
 
 from runtime.agents.models import Agent
 from runtime.turns.models import Response, Thread, Trace
@@ -16,6 +19,7 @@ from tenants.locks import lock
 from tenants.operators.roles import Role
 
 MAX_NEW_AGENTS = 100
+SPANS_WAIT = timedelta(hours=1)  # For the rest of their trace.
 
 
 def need_sender(actor: Actor) -> None:
@@ -51,6 +55,14 @@ class Agents:
             raise LimitReached(f"More than {MAX_NEW_AGENTS} new agents at once. Is that field really a name?")
         self._made += 1
         return versioned_create(Actor(self.actor.organisation), Agent, {"name": name}).parent_id
+
+    def withdraw(self, ids: set[str]) -> None:
+        """Drop the agents that were made just now for turns that a later span gave to another agent."""
+        made = Agent.objects.filter(pk__in=ids, created_at__gt=timezone.now() - SPANS_WAIT, last_number=1)
+        unused = ~Exists(Thread.objects.filter(agent=OuterRef("pk")))
+        made.filter(
+            unused, current__created_by=Actor(self.actor.organisation).label, current__proposal_id=None
+        ).delete()
 
 
 @dataclass

@@ -80,11 +80,22 @@ class _Batch:
         self.rows.save()
         self._tidy({trace.stored["thread_id"] for _, trace in turns if trace.stored})
         self._keep(kept)
+        self.agents.withdraw(
+            {t.stored["agent_id"] for _, t in turns if t.stored} - {t.agent_id for t in kept}
+        )
 
     def _recall(self, traces: dict[str, Touched]) -> list[Touched]:
         """The traces to which the batch adds something, each with all its spans."""
         ours = {"organisation": self.organisation, "trace_id__in": traces}
-        fields = ("trace_id", "id", "thread_id", "rating", "feedback_comment", "thread__external_id")
+        fields = (
+            "trace_id",
+            "id",
+            "agent_id",
+            "thread_id",
+            "rating",
+            "feedback_comment",
+            "thread__external_id",
+        )
         for stored in Response.objects.filter(**ours).values(*fields, agent_name=F("agent__name")):
             traces[stored["trace_id"]].stored = stored
         for trace_id, operations in SpanSet.objects.filter(**ours).values_list("trace_id", "operations"):

@@ -15,10 +15,13 @@ from runtime.traffic.models import UNFINISHED, Upload, UploadPart
 from runtime.traffic.schemas import ImportReport
 from tenants.actors import Actor
 from tenants.audit.services import audit
+from tenants.errors import Invalid
 from tenants.organisations.models import Organisation
 from tenants.work import RELEASED, LeaseLost, claimed_in_turn, enqueue
 
 logger = logging.getLogger(__name__)
+
+MAX_BYTES = 2 * 2**30
 
 
 def unfinished() -> QuerySet[Upload]:
@@ -31,6 +34,8 @@ def upload_create(actor: Actor, name: str, chunks: Iterable[bytes]) -> Upload:
     upload = Upload.objects.create(organisation=actor.organisation, name=name, created_by=actor.label)
     for first, lines in batches_read(chunks):
         upload.size += len(content := b"\n".join(lines))
+        if upload.size > MAX_BYTES:
+            raise Invalid("file", "The file holds more than 2 GiB. Split it, or send it to the API.")
         UploadPart.objects.create(upload=upload, first_line=first, content=content)
     upload.change(size=upload.size)
     audit(actor, IMPORTED, upload.id)

@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from runtime.traffic.intake import need_sender
 from runtime.traffic.models import Upload
+from runtime.traffic.streams import chunks_read
 from runtime.traffic.uploads import upload_create
 from tenants.actors import Actor
 from tenants.console.access import console
@@ -14,23 +15,23 @@ from tenants.console.forms import ServiceForm
 from tenants.console.links import is_htmx, org_redirect
 from tenants.console.paging import paged
 
-MAX_UPLOAD_BYTES = 2 * 2**30
-
 
 class UploadForm(ServiceForm):
-    file = forms.FileField(label=_("File"), help_text=_("JSON Lines, one conversation a line, up to 2 GiB."))
+    file = forms.FileField(
+        label=_("File"), help_text=_("JSON Lines, one conversation a line, up to 2 GiB. It may be a .gz.")
+    )
 
-    def clean_file(self) -> UploadedFile:
-        if self.cleaned_data["file"].size > MAX_UPLOAD_BYTES:
-            raise forms.ValidationError(_("The file is larger than 2 GiB. Split it, or send it to the API."))
-        return self.cleaned_data["file"]
+
+def _store(actor: Actor, file: UploadedFile) -> Upload:
+    name = file.name or ""
+    return upload_create(actor, name, chunks_read(file.read, zipped=name.lower().endswith(".gz")))
 
 
 @console
 def imports(request: HttpRequest, actor: Actor) -> HttpResponse:
     need_sender(actor)
     form = UploadForm.of(request)
-    if form.submit(lambda data: upload_create(actor, data["file"].name, data["file"].chunks())):
+    if form.submit(lambda data: _store(actor, data["file"])):
         return org_redirect(actor, "import", form.result.id)
     uploads = paged(request, Upload.visible_to(actor).defer("errors"))
     return form.page(

@@ -14,6 +14,24 @@ TRAFFIC = ("live", "import", "otlp")
 OUTCOMES = ("ok", "tool_error", "handed_over", "thumbs_down", "errored", "failed")
 
 
+def _listed(table: str) -> list[models.Index]:
+    """Each filter reads its page straight from an index, however few rows match."""
+    narrowed = {
+        "subject_id": models.Q(subject_id__isnull=False),
+        "key_id": models.Q(key_id__isnull=False),
+        "outcome": ~models.Q(outcome="ok"),
+        "origin": None,
+    }
+    return [
+        newest_first(table),
+        models.Index(fields=["agent", "id"], name=f"{table}_by_agent"),
+        *(
+            models.Index(fields=["organisation", column, "id"], condition=rows, name=f"{table}_by_{column}")
+            for column, rows in narrowed.items()
+        ),
+    ]
+
+
 class Spoken(Owned):
     """Whose conversation it is. A turn repeats its thread's values, so that neither needs a join."""
 
@@ -58,21 +76,10 @@ class Thread(Spoken):
 
     class Meta(Spoken.Meta):
         indexes = [
-            newest_first("thread"),
-            models.Index(fields=["agent", "-id"], name="thread_of_agent"),
-            models.Index(
-                fields=["organisation", "subject_id"],
-                condition=models.Q(subject_id__isnull=False),
-                name="thread_of",
-            ),
+            *_listed("thread"),
             models.Index(fields=["run_id"], condition=models.Q(run_id__isnull=False), name="thread_of_run"),
             models.Index(
                 fields=["organisation", "-id"], condition=models.Q(run_id=None), name="thread_browsed"
-            ),
-            models.Index(
-                fields=["organisation", "outcome", "-id"],
-                condition=~models.Q(outcome="ok"),
-                name="thread_troubled",
             ),
             models.Index(fields=["organisation", "updated_at"], name="thread_idle"),
             GinIndex(fields=["tools"], name="thread_tools"),
@@ -127,7 +134,7 @@ class Response(Spoken):
 
     class Meta(Spoken.Meta):
         indexes = [
-            newest_first("response"),
+            *_listed("response"),
             models.Index(fields=["thread", "position"], name="response_in_thread"),
             models.Index(
                 fields=["agent", "created_at"],

@@ -23,7 +23,7 @@ def erase(request: HttpRequest, actor: Actor) -> HttpResponse:
     form = EraseForm.of(request, {"id": request.GET.get("person")})
     if form.submit(lambda data: subject_erase(actor, data["id"])):
         messages.success(request, _("The person has been erased."))
-        return org_redirect(actor, "home")
+        return org_redirect(actor, "conversations")
     lead = _(
         "Removes their conversations, traces, memory and their texts in run results. "
         "Runs and proposals stay, and no longer name them."
@@ -32,6 +32,6 @@ def erase(request: HttpRequest, actor: Actor) -> HttpResponse:
         "title": _("Erase a person"),
         "lead": lead,
         "submit": _("Erase"),
-        "back": org_url(actor, "home"),
+        "back": org_url(actor, "conversations"),
     }
     return form.page(request, "components/form_page.html", context)

@@ -21,6 +21,12 @@ from config.server.roles import free_port
 TRIALCORE = [str(Path(sys.executable).with_name("trialcore"))]
 PATIENCE_SECONDS = 120
 CLUSTER_PROCESSES = 8
+SIGN_IN = """
+from tests.support.clients import Api
+from tenants.organisations.models import Organisation
+operator = Api(Organisation.objects.get().id).as_operator()
+print(operator.client.cookies.output(attrs=[], header="Cookie:"))
+"""
 
 
 def eventually(condition, seconds=PATIENCE_SECONDS):
@@ -124,6 +130,12 @@ class Instance:
     def key(self):
         """The key of an organisation that is made on first use."""
         return self.bootstrap()["key"]
+
+    def sign_in(self):
+        """The headers of a new administrator of the only organisation, for `get`."""
+        command = [sys.executable, "manage.py", "shell", "--no-imports", "--command", SIGN_IN]
+        printed = subprocess.check_output(command, env=self.env, cwd=Path(__file__).parents[2], text=True)
+        return {"Cookie": printed.partition("Cookie:")[2].strip()}
 
     def get(self, path, headers=None):
         """The status and the text of the answer."""

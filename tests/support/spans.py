@@ -4,9 +4,14 @@ import base64
 import copy
 import json
 import time
+from pathlib import Path
+
+import pytest
 
 START = time.time_ns() - 3600 * 10**9
 SECOND = 10**9
+RECORDED = Path(__file__).parents[3] / "shared/data/otel-traces"
+recorded = pytest.mark.skipif(not RECORDED.exists(), reason="the recorded traces are not in ../shared/data")
 
 
 def any_value(value):
@@ -49,7 +54,8 @@ def protobuf(request):
     request = copy.deepcopy(request)
     for item in spans_of(request):
         for key in ("traceId", "spanId", "parentSpanId"):
-            item[key] = base64.b64encode(bytes.fromhex(item[key])).decode()
+            if item.get(key) and not item[key].endswith("="):
+                item[key] = base64.b64encode(bytes.fromhex(item[key])).decode()
     return ParseDict(request, ExportTraceServiceRequest()).SerializeToString()
 
 
@@ -87,3 +93,21 @@ def order_trace(trace=1, *, at=0, question="Where is order 7?", tool_error=None,
         ),
         span(9, agent | root, trace=trace, name="invoke_agent support", at=at, lasts=3),
     ]
+
+
+def recorded_exports(name):
+    content = (RECORDED / name).read_text()
+    documents = list(map(json.loads, content.splitlines())) if name.endswith("l") else json.loads(content)
+    return [export(map(_unflattened, documents))] if name.startswith("flat") else documents
+
+
+def _unflattened(flat):
+    return {
+        "traceId": flat["trace_id"],
+        "spanId": flat["span_id"],
+        "parentSpanId": flat["parent_span_id"],
+        "name": flat["name"],
+        "startTimeUnixNano": flat["start_time"],
+        "endTimeUnixNano": flat["end_time"],
+        "attributes": pairs(flat["attributes"]),
+    }

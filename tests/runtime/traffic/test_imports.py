@@ -8,7 +8,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from runtime.traffic import intake, lines, schemas
+from runtime.traffic import intake, lines, schemas, streams
 from runtime.turns.models import Response, Trace
 from tenants.operators.roles import Role
 from tests.support.clients import Api, at_once
@@ -97,6 +97,23 @@ def test_a_file_as_windows_saves_it_or_gzipped_gives_the_same(api):
     assert load(api, content, headers={"Content-Encoding": "gzip"}, expect=400)["code"] == "malformed"
 
 
+def test_a_line_that_is_too_long_or_too_deep_costs_no_other(api, monkeypatch):
+    monkeypatch.setattr(lines, "MAX_LINE_BYTES", 2**20)
+    deep = json.loads("[" * 70 + "]" * 70)
+    report = load(api, line("long", user("x" * 2**21)), line("deep", extra=deep), line())
+    assert report["imported"] == 1
+    assert [error["message"] for error in report["errors"]] == [
+        "The line is longer than 1 MiB",
+        "extra.0.0: Nested more than 64 levels deep",
+    ]
+
+
+def test_gzip_that_expands_past_the_limit_is_refused(api, monkeypatch):
+    monkeypatch.setattr(streams, "FREE_BYTES", 2**20)
+    refusal = load(api, gzip.compress(b" " * 2**23), headers={"Content-Encoding": "gzip"}, expect=413)
+    assert "200 times" in refusal["detail"]
+
+
 def test_a_nul_is_cleaned_wherever_it_stands(api):
     nul = line("a\0", user("b\0"), *tool_use("c\0", "d\0"), agent="e\0", subject_id="f\0", **{"g\0": "h\0"})
     assert [load(api, nul)["imported"] for _ in range(2)] == [1, 0]
@@ -148,6 +165,10 @@ def test_a_time_without_a_zone_is_utc(api):
 def test_history_is_listed_by_when_it_happened(api):
     load(api, *(line(f"c-{day}", started_at=f"2026-03-0{day}T10:00:00Z") for day in (2, 3, 1)))
     assert [thread["external_id"] for thread in api.list("/threads")] == ["c-3", "c-2", "c-1"]
+    for route in ("/threads", "/responses"):
+        (found,) = api.list(f"{route}?since=2026-03-02T10:00:00Z&until=2026-03-03T10:00:00Z")
+        assert found["created_at"] == "2026-03-02T10:00:00Z"
+        assert len(api.list(f"{route}?since=0001-01-01T00:00:00Z&until=9999-12-31T23:59:59Z")) == 3
 
 
 def test_with_tracing_off_no_trace_is_stored_and_the_signals_are(api):

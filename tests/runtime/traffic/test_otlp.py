@@ -94,6 +94,17 @@ def test_a_late_span_keeps_the_turns_id_and_rating(api):
     )
 
 
+def test_an_agent_that_was_only_a_first_guess_goes_and_one_that_somebody_made_stays(api, build):
+    def names_after(trace):
+        for item in order_trace(trace):
+            send_spans(api, [item])
+        return sorted(agent["name"] for agent in api.list("/agents"))
+
+    assert names_after(1) == ["support"]
+    build.agent(name="shop")
+    assert names_after(2) == ["shop", "support"]
+
+
 def test_turns_of_a_conversation_stand_in_the_order_in_which_they_began(api):
     for number in (3, 1, 4, 2):
         send_spans(api, order_trace(number, at=number * 10, question=f"Question {number}", **SESSION))

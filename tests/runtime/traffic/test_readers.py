@@ -1,7 +1,6 @@
 import json
 import random
 from collections import defaultdict
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -12,11 +11,18 @@ from runtime.traffic.assembly import turn_assemble
 from runtime.traffic.dialects import operation_read
 from runtime.traffic.operations import Operation
 from tenants.errors import Invalid
-from tests.support.spans import chat, export, order_trace, pairs, protobuf, span, text
+from tests.support.spans import (
+    chat,
+    export,
+    order_trace,
+    protobuf,
+    recorded,
+    recorded_exports,
+    span,
+    text,
+)
 
 UNKNOWN = "unknown"
-RECORDED = Path(__file__).parents[4] / "shared/data/otel-traces"
-recorded = pytest.mark.skipif(not RECORDED.exists(), reason="the recorded traces are not in ../shared/data")
 
 
 def read(request):
@@ -41,27 +47,11 @@ def tokens(turn):
 
 
 def recorded_traces(name):
-    content = (RECORDED / name).read_text()
-    documents = list(map(json.loads, content.splitlines())) if name.endswith("l") else json.loads(content)
-    if name.startswith("flat"):
-        documents = [export(map(unflattened, documents))]
     traces = defaultdict(list)
-    for document in documents:
+    for document in recorded_exports(name):
         for item in read(document).spans:
             traces[item.trace_id].append(operation_read(item))
     return list(traces.values())
-
-
-def unflattened(flat):
-    return {
-        "traceId": flat["trace_id"],
-        "spanId": flat["span_id"],
-        "parentSpanId": flat["parent_span_id"],
-        "name": flat["name"],
-        "startTimeUnixNano": flat["start_time"],
-        "endTimeUnixNano": flat["end_time"],
-        "attributes": pairs(flat["attributes"]),
-    }
 
 
 @recorded
