@@ -6,6 +6,7 @@ pytest_plugins = [
     "tests.support.running",
     "tests.support.grids",
     "tests.support.analysing",
+    "tests.support.planting",
 ]
 
 import os  # noqa: E402

@@ -56,7 +56,9 @@ def share_label(check: str) -> Any:
 
 def figures_shown(check: str, figures: Json) -> Figures:
     shown = Figures([], [], [])
-    for name in sorted(figures.keys() - OF_A_TRIAL, key=lambda each: (each != "share", [*figures].index(each))):
+    for name in sorted(
+        figures.keys() - OF_A_TRIAL, key=lambda each: (each != "share", [*figures].index(each))
+    ):
         value, label = figures[name], share_label(check) if name == "share" else _label(name)
         if isinstance(value, list) and value and all(isinstance(row, dict) for row in value):
             shown.tables.append(_table(label, value))

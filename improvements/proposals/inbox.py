@@ -14,10 +14,10 @@ from improvements.proposals.models import LIVE, Proposal
 from improvements.proposals.schemas import Status
 from improvements.proposals.services import MOVES
 from improvements.proposals.wording import KIND_LABELS, refusal_words
-from runtime.agents.models import Agent
+from runtime.agents.models import Agent, AgentVersion
 from runtime.turns.models import Response
 from runtime.versions.models import Versioned
-from runtime.versions.naming import author_names
+from runtime.versions.naming import with_authors
 from tenants.actors import Actor
 from tenants.operators.roles import Role
 from tenants.schemas import Json, Query
@@ -45,7 +45,10 @@ def filter_choices(actor: Actor) -> Json:
     return {
         "statuses": dict(rows.values_list("status").annotate(count=Count("*"))),
         "checks": sorted(((name, check_label(name)) for name in checks), key=lambda each: each[1]),
-        "agents": rows.exclude(agent=None).values_list("agent_id", "agent__name").distinct().order_by("agent__name"),
+        "agents": rows.exclude(agent=None)
+        .values_list("agent_id", "agent__name")
+        .distinct()
+        .order_by("agent__name"),
     }
 
 
@@ -125,7 +128,7 @@ class Pane:
     @property
     def decider(self) -> str | None:
         label = self.proposal.decided_by
-        return author_names(self.actor, {label}).get(label, label) if label else None
+        return with_authors(self.actor, [AgentVersion(created_by=label)])[0].author if label else None
 
     @cached_property
     def written(self) -> list[tuple[Any, str]]:

@@ -10,10 +10,10 @@ from improvements.proposals.changes import (
     AgentChange,
     Revision,
     SkillRetirement,
-    agents_pinning,
     skills_named,
 )
 from improvements.proposals.models import Proposal
+from runtime.agents.models import Agent
 from runtime.versions.changes import Change, changes
 from runtime.versions.naming import reference_names
 from tenants.actors import Actor
@@ -50,6 +50,6 @@ def _retirement(actor: Actor, change: SkillRetirement) -> list[Change]:
     without, describe = AgentChange(remove_skills=[change.skill_id]), reference_names(actor)
     return [
         replace(each, place=(agent.name, *each.place))
-        for agent in agents_pinning(actor, change.skill_id)
+        for agent in Agent.listed(actor).filter(source=None, version__isnull=False).order_by("id")
         for each in changes(agent.content, without.edit(actor, agent.content), describe)
     ]

@@ -3,7 +3,6 @@ from django.core.paginator import Paginator
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
-from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from improvements.analyses.models import Analysis
@@ -44,7 +43,9 @@ def proposal_page(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
     stays = form.result.status in ("applied", "open")
     if not stays:
         messages.success(request, f"{status_label(form.result.status)}: {form.result.title}")
-    url = org_url(actor, "proposal", id if stays else after) if stays or after else org_url(actor, "proposals")
+    url = (
+        org_url(actor, "proposal", id if stays else after) if stays or after else org_url(actor, "proposals")
+    )
     return HttpResponseRedirect(f"{url}?{request.GET.urlencode()}".removesuffix("?"))
 
 

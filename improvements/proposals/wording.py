@@ -20,7 +20,8 @@ REFUSALS = {
     "no_change": _("It has figures only, and no change to apply."),
     "replaces_instructions": _("It replaces all of the agent’s instructions, which takes a person’s review."),
     "learned_skill": _(
-        "It puts a skill learned from conversations on an agent. A person must apply and publish that skill first."
+        "It puts a skill learned from conversations on an agent. "
+        "A person must apply and publish that skill first."
     ),
     "target_changed": _("Its target has a newer version than the one the change was made for."),
     "not_applicable": _("It needs something that does not exist yet."),

@@ -1,79 +1,106 @@
-"""Traffic with a known problem in it, and an analysis model that answers by script."""
+"""Findings that a test dictates, taken through a real analysis in the place of a check's own."""
 
-import itertools
-import json
-from pathlib import Path
+from collections import defaultdict
 
 import pytest
 
-from tests.support.model_server import last_user_message, raw
-from tests.support.traffic import assistant, line, load, user
+from evaluations.suites.models import Suite
+from improvements.detectors import DETECTORS
+from improvements.detectors.base import Draft, Finding
+from runtime.agents.models import Agent
+from runtime.memory.models import MemoryStore
+from runtime.prompts.models import Prompt
+from runtime.skills.models import Skill
 
-DATA = Path(__file__).parents[3] / "shared" / "data"
-needs_data = pytest.mark.skipif(not DATA.exists(), reason="the public data is not in ../shared/data")
-_numbers = itertools.count(1)
-
-BAD_REPLIES = {
-    "prose": "Sure! Here is what I would do.",
-    "another shape": '{"kind": "agent_create", "target_id": "agt_1", "apply_level": "publish"}',
-    "refused": raw(400, {"error": {"message": "No."}}),
-}
-
-
-def call(name, result="fine", **arguments):
-    made = {"id": "c1", "type": "function", "function": {"name": name, "arguments": json.dumps(arguments)}}
-    return [
-        {"role": "assistant", "content": None, "tool_calls": [made]},
-        {"role": "tool", "tool_call_id": "c1", "content": result},
-    ]
+CHECK = "failing_tool"
+ADDITION = {"instructions_addition": "Ask for the order number first."}
+MODELS = {model.prefix: model for model in (Agent, Prompt, Skill, Suite, MemoryStore)}
 
 
-def turn(text, *calls):
-    return [user(text), *(message for each in calls for message in each), assistant("There you are.")]
+def skill_md(name="returns", body="Ask for the order."):
+    return f"---\nname: {name}\ndescription: How to take a return\n---\n{body}"
 
 
-def talk(text, *calls, then=(), **fields):
-    """A conversation of one turn, and `then` any later ones."""
-    return line(f"talk-{next(_numbers)}", *turn(text, *calls), *(m for each in then for m in each), **fields)
+def row(target):
+    """The row behind an API object. An unsaved row stands for something that does not exist yet."""
+    return MODELS[target["id"][:3]].objects.get(pk=target["id"]) if isinstance(target, dict) else target
 
 
-def plant(api, times, text, *calls, **fields):
-    """That many conversations. Where there are several texts, they take turns."""
-    texts = itertools.cycle([text] if isinstance(text, str) else text)
-    assert load(api, *(talk(next(texts), *calls, **fields) for _ in range(times)))["imported"] == times
+class Desk:
+    """One agent with traffic, analyses turned on, and whatever findings the test plants."""
+
+    def __init__(self, api, build, analyses, monkeypatch):
+        self.api, self.build, self.analyses, self.monkeypatch = api, build, analyses, monkeypatch
+        self.agent = build.agent(name="support", instructions="Be brief.")
+        self.turn = build.say(self.agent, "Where is my order?")
+        self.planted = defaultdict(dict)
+        analyses.only(CHECK)
+        analyses.configure(min_turns=1)
+        self.detect(CHECK, self._found)
+
+    def detect(self, check, function):
+        """`function(window)` takes the place of the check's own detection."""
+        self.monkeypatch.setattr(DETECTORS[check], "detect", lambda _, window: iter(function(window)))
+        self.monkeypatch.setattr(DETECTORS[check], "needs_model", False)
+        self.analyses.configure(checks={check: {"enabled": True}})
+
+    def plant(self, change=ADDITION, kind="agent_version", target=None, *, key="lookup", check=CHECK, **rest):
+        """`share` may be a function of the window. `more` drafts are each (part, kind, target, change)."""
+        self.planted[check][key] = {
+            "parts": [("", kind, target or self.agent, change), *rest.pop("more", [])]
+        }
+        self.planted[check][key] |= rest
+        if check != CHECK:
+            self.detect(check, self._found)
+
+    def clear(self):
+        self.planted.clear()
+
+    def propose(self, *args, **options):
+        """Plants one finding, analyses, and returns its main proposal, whatever became of it."""
+        known = {proposal["id"] for proposal in self.analyses.proposals("")}
+        self.plant(*args, **options)
+        self.analysis = self.analyses.run()
+        new = [proposal for proposal in self.analyses.proposals("") if proposal["id"] not in known]
+        assert new, self.analysis
+        return new[0]
+
+    def analyse(self, check=CHECK):
+        return self.analyses.run()["checks"][check]
+
+    def statuses(self):
+        return [proposal["status"] for proposal in self.analyses.proposals("")]
+
+    def _found(self, window):
+        return [self._finding(window, key, **each) for key, each in self.planted[window.check].items()]
+
+    def _finding(self, window, key, parts, share=0.3, agent=None, figures=None, rationale=None, **rest):
+        share = share(window) if callable(share) else share
+        told = {"title": f"The tool {key} often fails", "summary": "Three in ten calls fail.", "impact": 30}
+        return Finding(
+            agent=row(agent or self.agent),
+            key=key,
+            figures={"share": share, "turns": 100, "tool": key, **(figures or {})},
+            fires=share >= 0.1,
+            drafts=lambda: [
+                Draft(kind, row(at), change, rationale, part) for part, kind, at, change in parts
+            ],
+            **told | {"evidence": lambda: list(window.turns())} | rest,
+        )
 
 
-def load_recorded(api, *paths):
-    for path in paths:
-        assert load(api, (DATA / f"{path}.jsonl").read_bytes())["errors"] == []
+def path(proposal, *rest):
+    return "/".join([f"/improvements/proposals/{proposal['id']}", *rest])
 
 
-def shown(body):
-    """The data of one question."""
-    return json.loads(last_user_message(body))
+def apply(caller, proposal, change=None, expect=201):
+    return caller.post(path(proposal, "apply"), change and {"change": change}, expect=expect)
 
 
-def answering(**replies):
-    """A question gets the reply named after a field of its schema: JSON, or a function of its data."""
-
-    def script(body):
-        fields = body["response_format"]["json_schema"]["schema"]["properties"]
-        reply = next(reply for name, reply in replies.items() if name in fields)
-        return json.dumps(reply(shown(body)) if callable(reply) else reply)
-
-    return script
+def decide(caller, proposal, status, expect=200, **body):
+    return caller.patch(path(proposal), {"status": status, **body}, expect=expect)
 
 
-def questions(server):
-    return [request.body for request in server.requests if "response_format" in (request.body or {})]
-
-
-def counts(analysis, check):
-    """A check's named counts, without those that every check has."""
-    usual = ("outcome", "written", "auto_applied", "auto_apply_refused")
-    assert analysis["checks"][check]["outcome"] == "completed"
-    return {name: count for name, count in analysis["checks"][check].items() if name not in usual}
-
-
-def apply(api, proposal):
-    return api.post(f"/improvements/proposals/{proposal['id']}/apply", expect=201)
+@pytest.fixture
+def desk(api, build, analyses, monkeypatch):
+    return Desk(api, build, analyses, monkeypatch)
