@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Annotated, Any, Self
 
 from pydantic import (
+    AfterValidator,
     AwareDatetime,
     BaseModel,
     BeforeValidator,
@@ -39,6 +40,14 @@ def _text(value: Any) -> Any:
     return value
 
 
+def in_utc(time: datetime) -> datetime:
+    """A time without a zone is in UTC. PostgreSQL refuses some offsets that RFC 3339 allows."""
+    try:
+        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except OverflowError:
+        raise ValueError("Input should be a time in the years 1 to 9999") from None
+
+
 Money = Annotated[
     Decimal,
     Field(ge=0, lt=10**9),
@@ -46,7 +55,7 @@ Money = Annotated[
     PlainSerializer(float, when_used="json"),
     WithJsonSchema({"type": "number", "minimum": 0}),
 ]
-Moment = Annotated[AwareDatetime, Strict(False), BeforeValidator(_text)]
+Moment = Annotated[AwareDatetime, Strict(False), BeforeValidator(_text), AfterValidator(in_utc)]
 AnyTime = Annotated[datetime, Strict(False), BeforeValidator(_text)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Ref = Annotated[str, StringConstraints(min_length=1, max_length=200)]

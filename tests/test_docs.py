@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from tenants import outbound
+from tests.support.model_server import ScriptedServer
 from tests.support.running import work
 
 ROOT = Path(__file__).parent.parent
@@ -36,16 +36,8 @@ def examples(page):
 
 
 @pytest.fixture
-def shell(api, site, server, tmp_path, monkeypatch):
+def shell(api, site, server, tmp_path, scripted_only):
     """Runs a script while this process does the workers' job. Gives what went wrong, if anything."""
-    parse = outbound._target
-
-    def scripted_only(url):
-        if not url.startswith(f"{server.origin}/"):
-            raise outbound.OutboundError("An example's address is never contacted", False, False)
-        return parse(url)
-
-    monkeypatch.setattr(outbound, "_target", scripted_only)
     log, refused = tmp_path / ".log", tmp_path / ".refused"
     environment = {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
@@ -90,6 +82,17 @@ def test_the_examples_of_a_page_run_in_order(page, shell):
 
 def test_a_refusal_that_bash_would_overlook_fails_an_example(shell):
     assert "unauthenticated" in shell('echo "$(curl "$CORE_URL/keys" | jq .)"')
+
+
+def test_an_address_in_an_example_is_not_contacted(shell, api):
+    with ScriptedServer() as other:
+        webhook = api.post("/webhooks", {"url": other.url})
+        assert not shell(
+            f'curl -X POST "$CORE_URL/webhooks/{webhook["id"]}/test" -H "Authorization: Bearer $CORE_KEY"'
+        )
+        work()
+    assert other.requests == []
+    assert "only the scripted" in api.list(f"/webhooks/{webhook['id']}/deliveries")[0]["error"]
 
 
 def prose(page):

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -26,22 +27,23 @@ def register(commands: Any) -> None:
 
 def _handler(module: str, name: str) -> Callable[[argparse.Namespace], int]:
     def handle(args: argparse.Namespace) -> int:
-        from config.client.connection import Failure
+        from config.client.connection import Failure, described
         from config.client.terminal import tell
 
         try:
             return getattr(import_module(f"config.client.{module}"), name)(args)
         except (Failure, OSError) as failure:
-            tell(f"trialcore: {failure}")
+            tell(f"trialcore: {described(failure)}")
             return 2
 
     return handle
 
 
 def _score(text: str) -> float:
-    if not 0 <= (score := float(text)) <= 1:
-        raise argparse.ArgumentTypeError(f"{text} is not a score from 0 to 1")
-    return score
+    with suppress(ValueError):
+        if 0 <= (score := float(text)) <= 1:
+            return score
+    raise argparse.ArgumentTypeError(f"{text} is not a score from 0 to 1, such as 0.9")
 
 
 def _run(parser: argparse.ArgumentParser) -> None:

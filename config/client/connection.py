@@ -14,6 +14,13 @@ from urllib.parse import quote, urlencode, urlsplit
 Json = dict[str, Any]
 TIMEOUT_SECONDS = 120
 _TEMPORARY = (429, 502, 503, 504)
+_FLAGS = {
+    "agent_id": "--agent",
+    "agent_version": "--agent-version",
+    "endpoint_url": "--endpoint",
+    "repeats": "--repeats",
+    "format": "--format",
+}
 
 
 class Failure(Exception):
@@ -22,6 +29,12 @@ class Failure(Exception):
 
 class Unavailable(Failure):
     """Asking again may help."""
+
+
+def described(failure: Exception) -> str:
+    if isinstance(failure, OSError) and failure.filename:
+        return f"{failure.filename}: {failure.strerror}."
+    return str(failure)
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
@@ -108,14 +121,17 @@ class Connection:
         if error.headers.get_content_type() != "application/problem+json":
             return f"{self.url} answered {error.code} {error.reason}. Is CORE_URL right?"
         problem = json.load(error)
-        lines = [
-            f"{item['message']} ({item['field']})".replace(" (files)", "")
-            for item in problem.get("errors", [])
-        ]
-        return "\n".join(lines) or problem["detail"]
+        return "\n".join(map(_field_error, problem.get("errors", []))) or problem["detail"]
 
     def _json(self, body: bytes) -> Json:
         try:
             return json.loads(body)
         except ValueError:
             raise Failure(f"{self.url} did not answer with JSON. Is CORE_URL right?") from None
+
+
+def _field_error(error: Json) -> str:
+    field, message = error["field"], error["message"]
+    if field in _FLAGS:
+        return f"{_FLAGS[field]}: {message}"
+    return message if field == "files" else f"{message} ({field})"

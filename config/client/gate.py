@@ -14,8 +14,13 @@ class Decision(NamedTuple):
 
 def is_error(result: Json) -> bool:
     """A miss that says nothing about the agent: the turn or the judge could not be had."""
-    missed = {check["outcome"] for check in result["checks"] if check["required"]} - {"passed"}
-    return result["status"] == "errored" or missed == {"errored"}
+    return _missed(result) == {"errored"}
+
+
+def _missed(result: Json) -> set[str]:
+    if result["status"] == "errored":
+        return {"errored"}
+    return {check["outcome"] for check in result["checks"] if check["required"]} - {"passed"}
 
 
 def decide(run: Json, comparison: Json | None, min_score: float | None) -> Decision:
@@ -29,8 +34,10 @@ def decide(run: Json, comparison: Json | None, min_score: float | None) -> Decis
         *([_by_score(run["score"], min_score)] if min_score is not None else []),
         *([_by_baseline(comparison)] if comparison else []),
     ] or [_by_steps(len(misses) - errors)]
-    if errors:
-        rules.append(Decision(NO_RESULT, f"{_steps(errors)} errored, and a run with errors clears no gate."))
+    if unsure := sum("errored" in _missed(result) for result in misses):
+        rules.append(
+            Decision(NO_RESULT, f"{_steps(unsure)} had an error, and a run with errors clears no gate.")
+        )
     code = overall([rule.code for rule in rules])
     return Decision(code, " ".join(rule.reason for rule in rules if rule.code == code))
 
@@ -67,9 +74,9 @@ def _by_baseline(comparison: Json) -> Decision:
         return Decision(
             FAILED, f"{_steps(changes.count('regressed'))} regressed, and the verdict is {verdict}."
         )
+    reason = f"No step regressed, and the verdict is {verdict}."
     if verdict == "cannot_tell":
-        return Decision(
-            PASSED,
-            "No step regressed, but the verdict is cannot_tell: this does not prove that it is no worse.",
-        )
-    return Decision(PASSED, f"No step regressed, and the verdict is {verdict}.")
+        reason = "No step regressed, but the verdict is cannot_tell: this does not prove that it is no worse."
+    if unpaired := changes.count("added") + changes.count("edited"):
+        reason += f" Not compared: {_steps(unpaired)}, added or edited since the baseline."
+    return Decision(PASSED, reason)

@@ -55,6 +55,8 @@ def _rank(result: Json) -> int:
 
 
 def _why(result: Json) -> str:
+    if result["status"] != "passed" and not result["output_text"] and result["reason"]:
+        return result["reason"]
     missed = [
         f"{check['kind']}: {check['reason']}" for check in result["checks"] if check["outcome"] != "passed"
     ]

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from config.client import gate, reports, uploads
-from config.client.connection import Connection, Failure, Json
+from config.client.connection import Connection, Failure, Json, described
 from config.client.reports import Outcome
 from config.client.terminal import one_line, show, tell
 
@@ -30,7 +30,7 @@ def run(args: Namespace) -> int:
             paths = [f"/runs/{outcome.run['id']}/export" for outcome in outcomes if args.junit]
             exports = [api.download(path, format="junit") for path in paths]
     except (Failure, OSError) as failure:
-        _write(args, gate.NO_RESULT, [], [], str(failure))
+        _write(args, gate.NO_RESULT, [], [], described(failure))
         raise
     code = gate.overall([outcome.decision.code for outcome in outcomes])
     _write(args, code, outcomes, exports, None)
@@ -105,9 +105,10 @@ def _options(api: Connection, args: Namespace, agent: str | None) -> Json:
 
 
 def _start_suite(api: Connection, args: Namespace, agent: str | None) -> list[Json]:
-    return api.post(f"/evaluations/{api.find('suite', args.suite)['id']}/runs", _options(api, args, agent))[
-        "data"
-    ]
+    if args.judge or args.partial:
+        raise Failure("--judge and --partial are for a file. A stored suite runs as it is.")
+    path = f"/evaluations/{api.find('suite', args.suite)['id']}/runs"
+    return api.post(path, _options(api, args, agent))["data"]
 
 
 def _start_file(api: Connection, args: Namespace, agent: str | None) -> list[Json]:

@@ -39,9 +39,9 @@ def push(args: Namespace) -> int:
         if names[result["suite"]["name"]] > 1:
             raise Failure(f"More than one file holds the suite {result['suite']['name']}; one is {path}.")
     for path, files, result in previews:
+        writes = not args.dry_run and result["action"] != "unchanged"
         _report(
-            path,
-            result if args.dry_run else api.post("/evaluations/import", {"files": files, "replace": True}),
+            path, api.post("/evaluations/import", {"files": files, "replace": True}) if writes else result
         )
     return 0
 
@@ -72,11 +72,9 @@ def _check(path: Path, result: Json) -> None:
 
 def _report(path: Path, result: Json) -> None:
     changes = ", ".join(f"{count} {name}" for name, count in result["scenarios"].items() if count)
-    state = (
-        f"would be {result['action']}"
-        if result["dry_run"]
-        else f"{result['action']}, version {result['version']}"
-    )
+    state = result["action"]
+    if state != "unchanged":
+        state = f"would be {state}" if result["dry_run"] else f"{state}, version {result['version']}"
     show(f"{path}: {one_line(result['suite']['name'])} {state} (scenarios: {changes or 'none'})")
 
 

@@ -19,9 +19,13 @@ from tenants.errors import Invalid, NotFound, Refusal
 from tenants.schemas import Json
 from tenants.subjects import rules
 
-TAGS = ("evaluations", "runs", "schedules", "improvements")
-# These are about drafts, which no key can see.
-_FOR_OPERATORS = ("evaluations_versions_publish", "evaluations_versions_delete")
+CAPABILITIES = {"evaluations", "schedules", "improvements"}
+# No key can do these: it sees no drafts, and a judge is only measured against people.
+_FOR_OPERATORS = (
+    "evaluations_versions_publish",
+    "evaluations_versions_delete",
+    "evaluations_runs_reviews_create",
+)
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,10 @@ class Tool:
     method: str
     path: str
     operation: Json
+
+    @property
+    def needs(self) -> set[str]:
+        return set(self.operation.get("x-capabilities", ()))
 
     @property
     def parameters(self) -> Json:
@@ -122,9 +130,11 @@ def _self_contained(schema: Json) -> Json:
 
 @cache
 def all_tools() -> dict[str, Tool]:
-    tools = {entry[2]["operationId"]: Tool(*entry) for entry in operations() if entry[2]["tags"][0] in TAGS}
-    return {name: tool for name, tool in tools.items() if name not in _FOR_OPERATORS}
+    tools = {entry[2]["operationId"]: Tool(*entry) for entry in operations()}
+    return {
+        name: tool for name, tool in tools.items() if CAPABILITIES & tool.needs and name not in _FOR_OPERATORS
+    }
 
 
 def tools_for(actor: Actor) -> list[Tool]:
-    return [tool for tool in all_tools().values() if actor.has(*tool.operation.get("x-capabilities", ()))]
+    return [tool for tool in all_tools().values() if actor.has(*tool.needs)]

@@ -19,7 +19,14 @@ Mode = Literal["validation", "serialization"]
 # Each use of a model leaves an empty schema here. They are filled together, so that names are unique.
 Uses = list[tuple[type[BaseModel], Mode, Json]]
 
-_VERBS = {"retrieve": "read", "partial_update": "update", "update": "replace", "destroy": "delete"}
+_VERBS = {
+    "list": "list",
+    "create": "create",
+    "retrieve": "read",
+    "partial_update": "update",
+    "update": "replace",
+    "destroy": "delete",
+}
 _HEADERS = {
     rules.HEADER: 'The person that the request works for: {"id": …, "attributes": {…}}.',
     idempotency.HEADER: "Sending the same key again returns the first answer.",
@@ -59,9 +66,9 @@ class EndpointSchema(AutoSchema):
         declared, other = handler.endpoint, getattr(handler, "media", media())
         summary, _, description = (inspect.getdoc(handler) or "").partition("\n\n")
         words = [part.replace("-", "_") for part in path.split("/") if part and "{" not in part]
-        verb = _VERBS.get(self.view.action, self.view.action)
+        verb = _VERBS.get(self.view.action)
         operation: Json = {
-            "operationId": "_".join(words if verb == words[-1] else [*words, verb]),
+            "operationId": "_".join([*words, verb] if verb else words),
             "summary": " ".join(summary.split()),
             "description": description,
             "tags": [words[0]],
@@ -135,9 +142,8 @@ class EndpointSchema(AutoSchema):
 
 def _raw(media_types: tuple[str, ...]) -> Json:
     text = {"type": "string", "format": "binary"}
-    return {
-        name: {"schema": {"type": "object"} if name == "application/json" else text} for name in media_types
-    }
+    parsed = ("application/json", "application/yaml")
+    return {name: {"schema": {"type": "object"} if name in parsed else text} for name in media_types}
 
 
 def _list_of(item: Json) -> Json:

@@ -6,13 +6,14 @@ import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date, time, timedelta
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from evaluations.files.sources import MAX_BYTES, Place, Reading, Source
 from tenants.errors import Conflict, Refusal, TooLarge
 
 MAX_UNZIPPED_BYTES = 50_000_000
+MAX_ROWS = 50_000
 MAX_XLSX_CELL = 32_767
 _HEADER_WITHIN = 50
 _DELIMITERS = ",;\t|"
@@ -61,14 +62,20 @@ def _row(place: Place, cells: list[str], reading: Reading) -> Row:
     return Row(place, [re.sub(r"\r\n?", "\n", cell).strip() for cell in cells])
 
 
+def _keep(rows: list[Row], row: Row) -> None:
+    if len(rows) == MAX_ROWS:
+        raise TooLarge(f"{row.place.file} has more than {MAX_ROWS:,} rows. Split it.")
+    rows.append(row)
+
+
 def _csv_rows(source: Source, reading: Reading, score: HeaderScore) -> list[Row]:
     text = source.text()
     delimiter = max(_DELIMITERS, key=lambda candidate: _best_header(text, candidate, score))
-    rows, number = [], 0
+    rows, number = list[Row](), 0
     try:
         for number, cells in enumerate(_csv_reader(text, delimiter, strict=True), 1):
             if any(cell.strip() for cell in cells):
-                rows.append(_row(Place(source.name, number, "row"), list(map(_restored, cells)), reading))
+                _keep(rows, _row(Place(source.name, number, "row"), list(map(_restored, cells)), reading))
     except csv.Error as error:
         message = f'the quotes do not pair up ({error}). Inside a quoted cell, write a quote as "".'
         raise Place(source.name, number + 1, "row").refusal(message) from None
@@ -87,18 +94,16 @@ def _best_header(text: str, delimiter: str, score: HeaderScore) -> int:
 
 
 def _xlsx_sheets(source: Source, reading: Reading) -> list[list[Row]]:
-    from openpyxl import load_workbook
-
     try:
         _check_expansion(source)
-        values, formulas = (
-            load_workbook(io.BytesIO(source.data), read_only=True, data_only=only) for only in (True, False)
-        )
-        several = len(values.worksheets) > 1
-        return [
-            _sheet_rows(sheet, twin, f"{source.name} [{sheet.title}]" if several else source.name, reading)
-            for sheet, twin in zip(values.worksheets, formulas.worksheets, strict=True)
-        ]
+        sheets = _worksheets(source, results=True)
+        files = [f"{source.name} [{sheet.title}]" if len(sheets) > 1 else source.name for sheet in sheets]
+        blanks: list[set[str]] = [set() for _ in sheets]
+        found = [_sheet_rows(*each, reading) for each in zip(sheets, files, blanks, strict=True)]
+        if any(blanks):
+            for each in zip(_worksheets(source, results=False), files, blanks, strict=True):
+                _check_formulas(*each)
+        return found
     except Refusal:
         raise
     except Exception as error:  # openpyxl has no error type of its own for a damaged file
@@ -111,28 +116,45 @@ def _check_expansion(source: Source) -> None:
             raise TooLarge(f"{source.name} unpacks to more than {MAX_UNZIPPED_BYTES // 10**6} MB.")
 
 
-def _sheet_rows(sheet: Any, formulas: Any, file: str, reading: Reading) -> list[Row]:
-    sheet.reset_dimensions()
-    formulas.reset_dimensions()
-    rows = []
-    for number, (cells, twins) in enumerate(zip(sheet.rows, formulas.rows, strict=True), 1):
+def _worksheets(source: Source, results: bool) -> list[Any]:
+    from openpyxl import load_workbook
+
+    sheets: list[Any] = load_workbook(io.BytesIO(source.data), read_only=True, data_only=results).worksheets
+    for sheet in sheets:
+        sheet.reset_dimensions()
+    return sheets
+
+
+def _sheet_rows(sheet: Any, file: str, blanks: set[str], reading: Reading) -> list[Row]:
+    """`blanks` gets the cells that are stored without a value."""
+    rows: list[Row] = []
+    for number, cells in enumerate(sheet.rows, 1):
         if number > 2**20:
             raise Place(file).refusal("this sheet has more rows than a workbook can hold.")
         place = Place(file, number, "row")
-        texts = [_cell_text(cell, twin, place, reading) for cell, twin in zip(cells, twins, strict=True)]
-        if any((row := _row(place, texts, reading)).cells):
-            rows.append(row)
+        blanks.update(cell.coordinate for cell in cells if _is_blank(cell))
+        if any((row := _row(place, [_cell_text(cell, place, reading) for cell in cells], reading)).cells):
+            _keep(rows, row)
     return rows
 
 
-def _cell_text(cell: Any, twin: Any, place: Place, reading: Reading) -> str:
+def _is_blank(cell: Any) -> bool:
+    return cell.value is None and cell.data_type == "n" and hasattr(cell, "row")
+
+
+def _check_formulas(sheet: Any, file: str, blanks: set[str]) -> None:
+    """Only a second reading tells an empty cell from a formula that was never calculated."""
+    for cell in chain.from_iterable(sheet.rows):
+        if cell.data_type == "f" and cell.coordinate in blanks:
+            raise Place(file, cell.row, "row").refusal(
+                f"the formula in {cell.coordinate} has no saved result. Recalculate it, or make it text."
+            )
+
+
+def _cell_text(cell: Any, place: Place, reading: Reading) -> str:
     value = cell.value
     if cell.data_type == "e":
         raise place.refusal(f"{cell.coordinate} holds the error {value}.")
-    if value is None and twin.data_type == "f" and cell.data_type == "n":
-        raise place.refusal(
-            f"the formula in {twin.coordinate} has no saved result. Recalculate it, or make it text."
-        )
     if isinstance(value, date | time | timedelta):
         text = str(value).removesuffix(" 00:00:00")
         reading.inform(place, f"{cell.coordinate} holds a date or time and was read as {text}.")
@@ -168,14 +190,15 @@ def csv_write(rows: Iterable[Iterable[Any]]) -> bytes:
 
 def xlsx_write(rows: Iterable[Iterable[str]]) -> bytes:
     from openpyxl import Workbook
-    from openpyxl.styles import Alignment, Font
+    from openpyxl.styles import DEFAULT_FONT, Alignment, Font, NamedStyle
 
     book, output, wrapped = Workbook(), io.BytesIO(), Alignment(wrap_text=True, vertical="top")
+    book.add_named_style(NamedStyle("Text", font=DEFAULT_FONT, alignment=wrapped, number_format="@"))
     sheet = book.worksheets[0]
     for number, row in enumerate(rows, 1):
         for column, text in enumerate(row, 1):
             cell = sheet.cell(number, column, _xlsx_text(text, number))
-            cell.data_type, cell.number_format, cell.alignment = "s", "@", wrapped
+            cell.data_type, cell.style = "s", "Text"
     for heading in sheet[1]:
         heading.font, sheet.column_dimensions[heading.coordinate[:-1]].width = Font(bold=True), 36
     sheet.freeze_panes = "A2"

@@ -100,7 +100,8 @@ def _case(
     if result.status != "passed":
         missed = [check for check in result.checks if check.required and check.outcome != "passed"]
         is_error = result.status == "errored" or {check.outcome for check in missed} == {"errored"}
-        message = "; ".join(f"{check.kind}: {check.reason}" for check in missed) or result.reason or ""
+        reasons = [f"{check.kind}: {check.reason}" for check in missed if result.output_text]
+        message = "; ".join(reasons) or result.reason or ""
         SubElement(case, "error" if is_error else "failure", message=message).text = _checks(result)
     SubElement(
         case, "system-out"

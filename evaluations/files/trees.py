@@ -9,8 +9,10 @@ import yaml
 from pydantic_core import from_json
 
 from evaluations.files.sources import Place, Reading, Source
+from tenants.errors import TooLarge
 from tenants.schemas import MAX_DEPTH
 
+MAX_ITEMS = 10_000
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 # Only JSON's numbers count, so that 007, 1_000 and 12:30 stay the text that they are.
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
@@ -234,6 +236,8 @@ class _Builder:
     def _sequence(self, place: Place, depth: int) -> Sequence:
         items = Sequence(place)
         while (token := next(self.tokens)).kind != "end":
+            if len(items) == MAX_ITEMS:
+                raise TooLarge(f"{place}: this list has more than {MAX_ITEMS:,} items.")
             value, written = self._value(token, depth + 1)
             items.add(value, Mark(token.place, written))
         return items

@@ -5,14 +5,13 @@ from datetime import datetime
 from typing import Annotated, Any, Generic, TypeVar
 
 from django.db.models import Model, QuerySet
-from django.utils.timezone import is_naive, make_aware
 from pydantic import AfterValidator, Field
 
 from tenants.errors import Invalid
-from tenants.schemas import Json, Query
+from tenants.schemas import Json, Query, in_utc
 
 Row = TypeVar("Row", bound=Model)
-Time = Annotated[datetime, AfterValidator(lambda time: make_aware(time) if is_naive(time) else time)]
+Time = Annotated[datetime, AfterValidator(in_utc)]
 
 
 class Paging(Query):

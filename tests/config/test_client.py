@@ -98,6 +98,30 @@ def test_a_judge_that_is_down_is_no_result(cli, build, suites, shop):
     assert "The only misses are errors" in cli("run", suite["id"], "--min-score", "0", expect=2).stdout
 
 
+def test_a_judge_that_is_down_clears_no_gate_when_its_step_fails_anyway(cli, build, suites, shop):
+    judge = build.model(script=lambda body: raw(401))
+    steps = step("Hi", contains("x"), {"kind": "polite_tone"}), "Bye"
+    suite = suites.make(shop, scenario(*steps), judge_model=judge)
+    assert "clears no gate" in cli("run", suite["id"], "--min-score", "0.5", expect=2).stdout
+    cli("run", suite["id"], expect=1)
+
+
+def test_a_step_without_an_answer_is_reported_by_its_cause(cli, build, suites, tmp_path):
+    suite = suites.make(build.agent(lambda body: raw(401)), scenario(step("Hi", contains("Hi"))))
+    cli("run", suite["id"], "--junit", "j.xml", "--markdown", "m.md", expect=2)
+    ((case,),) = JUnitXml.fromfile(str(tmp_path / "j.xml"))
+    assert "answered 401" in case.result[0].message
+    assert "answered 401" in (tmp_path / "m.md").read_text().splitlines()[-1]
+
+
+def test_a_wrong_option_is_named_as_it_was_typed(cli, suites, shop):
+    suite = suites.make(shop, scenario("Hi"))
+    for flag, value in {"--repeats": "0", "--agent-version": "9", "--judge": "m", "--min-score": "x"}.items():
+        assert flag in cli("run", suite["id"], flag, value, expect=2).stderr.splitlines()[-1]
+    assert "none.yaml: No such file" in cli("run", "none.yaml", expect=2).stderr
+    assert not Run.objects.exists()
+
+
 def test_no_server_is_no_result_and_replaces_an_old_report(cli, tmp_path):
     (tmp_path / "j.xml").write_text("<testsuites/>")
     with socket.socket() as closed:

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
@@ -8,6 +9,8 @@ from jsonschema import Draft202012Validator
 from mcp import Client, MCPError
 from mcp.client.streamable_http import streamable_http_client
 
+from config.urls import _gather
+from tests.support.proposing import unused_skill_proposal
 from tests.support.running import scenario, work
 
 
@@ -54,6 +57,43 @@ def test_the_official_client_lists_tools_and_starts_a_run(ask, api, build, suite
         2,
         api.key_id,
     ) and "results" not in run
+
+
+def test_the_official_client_decides_on_a_proposal(ask, api, build, analyses):
+    proposal, key = (
+        unused_skill_proposal(api, build, analyses),
+        api.with_key(["improvements", "agents", "skills"]),
+    )
+    listed = ask(key, "call_tool", "improvements_proposals_list", {"status": "open"}).structured_content
+    assert [item["id"] for item in listed["data"]] == [proposal["id"]]
+    decision = {"id": proposal["id"], "status": "accepted"}
+    for limited in (api.with_key(["evaluations", "agents"]), api.with_key(policy={"skills": ["other"]})):
+        assert ask(limited, "call_tool", "improvements_proposals_update", decision).is_error
+    assert analyses.proposals() == [proposal]
+    assert not ask(key, "call_tool", "improvements_proposals_update", decision).is_error
+    assert len(analyses.proposals("status=accepted")) == 1
+    assert api.list("/audit?action=improvements.proposal.updated")[0]["actor"] == key.key_id
+    applied = ask(key, "call_tool", "improvements_proposals_apply", {"id": proposal["id"]})
+    assert applied.structured_content["applied_ref"]["draft"] is True
+
+
+def test_every_evaluation_and_improvement_route_that_a_key_can_use_is_a_tool(ask, api):
+    routes = {
+        f"{method.upper()} /" + re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", str(pattern.pattern))
+        for pattern in _gather("api")
+        for method in pattern.callback.actions
+        if method != "head"
+        and (
+            pattern.callback.cls.__module__.startswith(("evaluations.", "improvements."))
+            or str(pattern.pattern).startswith("evaluations")
+        )
+    }
+    offered = {tool.description.rpartition("(")[2][:-1] for tool in ask(api, "list_tools").tools}
+    assert offered ^ routes == {
+        "POST /evaluations/{id}/versions/{number}/publish",
+        "DELETE /evaluations/{id}/versions/{number}",
+        "POST /evaluations/{id}/runs/{run_id}/reviews",
+    }
 
 
 def test_every_tool_has_a_schema_that_stands_alone(ask, api):

@@ -4,6 +4,7 @@ import itertools
 
 import pytest
 
+from tenants import outbound
 from tests.support.model_server import ScriptedServer
 
 _numbers = itertools.count(1)
@@ -13,6 +14,19 @@ _numbers = itertools.count(1)
 def server():
     with ScriptedServer() as server:
         yield server
+
+
+@pytest.fixture
+def scripted_only(server, monkeypatch):
+    """The product reaches the scripted server and nothing else, whatever address it is given."""
+    opened = outbound.opened
+
+    def guarded(method, url, **options):
+        if not url.startswith(f"{server.origin}/"):
+            raise outbound.OutboundError("This test contacts only the scripted server", False, False)
+        return opened(method, url, **options)
+
+    monkeypatch.setattr(outbound, "opened", guarded)
 
 
 class Builder:

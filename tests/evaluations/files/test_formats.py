@@ -220,6 +220,13 @@ def test_aliases_that_expand_past_the_limit_are_refused():
         read("s.yaml", f"x-0: &a0 word\n{levels}{STEP}")
 
 
+def test_a_long_list_or_table_is_refused_before_its_end_is_read():
+    with pytest.raises(TooLarge, match="line 2: this list has more than 10,000 items"):
+        read("suite.yaml", "scenarios:\n" + "- a\n" * 10_001 + "- [")
+    with pytest.raises(TooLarge, match="more than 50,000 rows"):
+        read("suite.csv", "input\n" + "a\n" * 50_000 + '"')
+
+
 def test_a_workbook_that_unpacks_past_the_limit_is_refused():
     with zipfile.ZipFile(output := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("xl/sharedStrings.xml", bytes(50_000_001))
