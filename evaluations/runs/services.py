@@ -41,16 +41,16 @@ def run_plan(
     **fields: Any,
 ) -> RunPlan:
     _need_playable(runner, agent, definition, scenarios, field)
-    subject = {
+    own = {
+        "created_by": actor.label,
         "subject_id": runner.subject_id,
         "sealed_attributes": runner.subject and seal(runner.subject.attributes),
     }
     run = Run(
         organisation=actor.organisation,
         agent=agent,
-        created_by=actor.label,
         run_as_key_id=runner.key_id,
-        **subject | fields,
+        **own | fields,
     )
     run.total_steps = run.repeats * sum(len(steps_of(scenario)) for scenario in scenarios)
     return RunPlan(run=run, definition=definition, scenarios=scenarios)

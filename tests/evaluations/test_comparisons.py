@@ -1,10 +1,12 @@
 import itertools
+import re
 
 import pytest
 from django.utils import timezone
 
 from evaluations.runs.models import Run
 from tests.support.grids import DOWN, questions
+from tests.support.pages import show
 
 
 def compare(api, baseline, candidate, query="", **options):
@@ -111,3 +113,36 @@ def test_only_finished_runs_of_this_suite_compare(api, outsider, suites, obedien
     compare(outsider, run, run, expect=404)
     compare(api, run, suites.start(suite), expect=409)
     assert api.invalid("GET", f"/evaluations/{suite['id']}/compare") == ["baseline", "candidate"]
+
+
+def test_the_page_gives_the_verdict_in_words_then_regressions_first(admin, suites, obedient, answers):
+    suite = suites.make(obedient, *questions(4))
+    answers.update(q0="no", q3="It is ok <i>today</i>")
+    baseline = suites.run(suite)
+    answers.update(q0="ok", q1=DOWN, q3="It is late <i>today</i>")
+    candidate = suites.run(suite)
+    page = show(admin, f"runs/{candidate['id']}/compare")
+    assert "These runs cannot tell" in page and "Retry them" in page and 'class="span"' in page
+    assert re.findall(r">Question (\d)<", page) == ["3", "0", "1"]
+    assert "It is <del>ok </del>&lt;i&gt;" in page and "It is <ins>late </ins>&lt;i&gt;" in page
+    assert re.findall(r">Question (\d)<", show(admin, f"runs/{candidate['id']}/compare?show=same")) == ["2"]
+    assert "Choose a baseline" in show(admin, f"runs/{baseline['id']}/compare")
+
+
+def test_the_page_shows_a_pass_rate_that_moved_by_a_play_that_failed(admin, suites, obedient, answers):
+    suite = suites.make(obedient, *questions(1))
+    suites.run(suite, repeats=3)
+    answers["q0"] = itertools.cycle(["ok", "ok", "no"])
+    page = show(admin, f"runs/{suites.run(suite, repeats=3)['id']}/compare")
+    assert "Pass rate moved" in page and "2 of 3 passed" in page and "<ins>no</ins>" in page
+
+
+def test_of_two_ticked_runs_the_older_is_the_baseline(admin, suites, obedient):
+    suite = suites.make(obedient, *questions(1))
+    older, newer = suites.run(suite)["id"], suites.run(suite)["id"]
+    response = admin.client.get(f"/o/{admin.tenant_id}/comparison?run={newer}&run={older}")
+    assert response.url.endswith(f"runs/{newer}/compare?baseline={older}")
+    assert "no sure difference" in show(admin, f"runs/{newer}/compare?baseline={older}")
+    assert "loss of 99 points or more is ruled out" in show(admin, f"runs/{newer}/compare?points=99")
+    Run.objects.filter(pk=older).update(expired_at=timezone.now())
+    assert "Only the totals" in show(admin, f"runs/{newer}/compare?baseline={older}")

@@ -1,4 +1,3 @@
-import asyncio
 import itertools
 import re
 import threading
@@ -12,20 +11,12 @@ from django.utils import timezone
 from evaluations.runs import run_page
 from evaluations.runs.models import Run
 from tenants.operators.roles import Role
-from tests.support.grids import DOWN, cells, poll_path, questions
+from tests.support.grids import DOWN, cells, held, poll_path, questions
 from tests.support.model_server import calls
 from tests.support.pages import send, show
 from tests.support.running import contains, eventually, scenario, step, work, working
 
 POLITE = {"kind": "polite_tone"}
-
-
-def held(release, answer):
-    async def later():
-        await asyncio.to_thread(release.wait, 30)
-        return answer
-
-    return later
 
 
 def test_the_grid_tells_passes_failures_errors_and_unchecked_steps_apart(admin, suites, obedient, answers):

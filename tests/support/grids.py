@@ -1,5 +1,6 @@
 """An agent whose answers a test sets, and the grid of a run's page."""
 
+import asyncio
 import itertools
 import re
 
@@ -24,6 +25,16 @@ def obedient(build, answers):
         return next(said) if isinstance(said, itertools.cycle) else said() if callable(said) else said
 
     return build.agent(answer)
+
+
+def held(release, answer):
+    """An answer that waits for the event."""
+
+    async def later():
+        await asyncio.to_thread(release.wait, 30)
+        return answer
+
+    return later
 
 
 def questions(count, *checks):
