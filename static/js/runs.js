@@ -16,9 +16,16 @@ document.addEventListener("keydown", (event) => {
   target.focus();
 });
 
-// A cell may have been replaced while its drawer was open, so it is found again by its id.
+// A link to a step opens in the drawer. hx-boost would also put its address in the history.
 let opened;
-document.addEventListener("click", (event) => (opened = event.target.closest(".run-grid a")?.id ?? opened));
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a");
+  if (!link?.closest("[data-drawer]") || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  if (!link.closest("dialog")) opened = link.id;
+  htmx.ajax("GET", link.href, { source: link, target: "#drawer" });
+});
+// A cell may have been replaced while its drawer was open, so it is found again by its id.
 document.addEventListener("close", () => opened && document.getElementById(opened)?.focus(), true);
 
 // A comparison takes two runs, so a third tick releases the oldest.

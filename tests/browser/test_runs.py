@@ -37,6 +37,7 @@ def test_a_run_is_started_and_fills_in_live_behind_an_open_step(
     expect(page.get_by_role("dialog")).to_be_visible()
     page.keyboard.press("Escape")
     expect(page.locator("#c1-0")).to_be_focused()
+    assert "/steps/" not in page.url
     assert accessibility_faults(page) == []
     page.get_by_role("link", name="With failures").click()
     expect(page.locator(".run-grid tbody th")).to_have_text(["Question 2"])
