@@ -71,7 +71,7 @@ class EndpointSchema(AutoSchema):
             "operationId": "_".join([*words, verb] if verb else words),
             "summary": " ".join(summary.split()),
             "description": description,
-            "tags": [words[0]],
+            "tags": [path.split("/")[1]],
             "security": [{"key": []}],
             "x-capabilities": [*self.view.capability, *declared.also],
             "parameters": [
@@ -130,9 +130,12 @@ class EndpointSchema(AutoSchema):
             429: True,
             503: True,
         }
-        return {str(status): self._refusal(status) for status in sorted(possible) if possible[status]}
+        return {str(status): self._refusal(status, other) for status in sorted(possible) if possible[status]}
 
-    def _refusal(self, status: int) -> Json:
+    def _refusal(self, status: int, other: media) -> Json:
+        # A route of another protocol, such as OTLP, refuses as that protocol says.
+        if type(self.view).handle_exception is not ApiViewSet.handle_exception:
+            return {"description": HTTPStatus(status).phrase, "content": _raw(other.gives)}
         schema = self._use(InvalidProblem if status == 422 else Problem, "serialization")
         return {
             "description": HTTPStatus(status).phrase,

@@ -27,7 +27,7 @@ from tenants.schemas import Json
 
 _DEFINITIONS = (
     "This server's own agents and models are used. Those that the file defines serve only "
-    "`trialcore run` without CORE_URL."
+    "a run on a throw-away instance."
 )
 
 
@@ -65,8 +65,13 @@ def suite_import(actor: Actor, data: ImportIn) -> ImportOut:
     except Refusal as refusal:
         if not data.dry_run:
             raise
-        result.obstacle = refusal.detail.removeprefix("files: ")
+        result.obstacle = _obstacle(refusal)
     return result
+
+
+def _obstacle(refusal: Refusal) -> str:
+    """A message about a whole file or about its agents needs no path."""
+    return refusal.detail.removeprefix("files: ").removeprefix("agents: ")
 
 
 def _read(files: list[Upload], **overrides: object) -> Parsed:

@@ -5,11 +5,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
+from evaluations.checks.fields import check_line
 from evaluations.files.reading import TABLES, TREES
 from evaluations.files.schemas import ImportIn, ImportOut
 from evaluations.files.services import suite_import
 from evaluations.files.sources import size_check
 from evaluations.suites.models import NEEDS, Suite
+from evaluations.suites.scenarios import Scenario
 from runtime.agents.models import Agent
 from runtime.catalogue.models import ChatModel
 from tenants.actors import Actor
@@ -18,6 +20,8 @@ from tenants.console.links import org_redirect
 from tenants.errors import Invalid, Refusal
 from tenants.operators.roles import Role
 from tenants.schemas import Json
+
+SHOWN = 50
 
 
 @console
@@ -68,7 +72,14 @@ def _preview(result: ImportOut) -> Json:
     steps = [step for scenario in result.suite.scenarios for step in scenario.steps]
     return {
         "result": result,
+        "shown": [(scenario.title, _rows(scenario)) for scenario in result.suite.scenarios[:SHOWN]],
         "steps": len(steps),
         "unchecked": sum(not step.checks for step in steps),
         "warnings": sum(notice.level == "warning" for notice in result.notices),
     }
+
+
+def _rows(scenario: Scenario) -> list[Json]:
+    document = scenario.document()
+    parts = filter(None, [*document["steps"], document.get("simulation")])
+    return [part | {"checks": list(map(check_line, part["checks"]))} for part in parts]

@@ -18,6 +18,7 @@ def test_a_promptfoo_config_is_previewed_and_then_imported_as_a_draft(open_page,
     choose(page, "Files that it refers to", "t.csv", "q;__expected\nHi;fn:true\nBye;icontains:bye\n")
     expect(page.get_by_role("row", name="t.csv, row 2")).to_contain_text("scripts are never run")
     expect(page.get_by_role("cell", name="<b>Hi</b>")).to_be_visible()
+    expect(page.get_by_role("cell", name="Contains text: “bye”")).to_be_visible()
     expect(page.get_by_role("button", name="Import as a draft")).to_be_disabled()
     page.get_by_label("shop").check()
     expect(page.get_by_role("button", name="Import as a draft")).to_be_enabled()
