@@ -39,5 +39,5 @@ def _results_blank(run: Run) -> None:
 
 
 def _check_blanked(check: Json) -> Json:
-    review = {"review": check["review"] | {"note": None}} if check.get("review") else {}
+    review = {"review": check["review"] | {"note": ""}} if check.get("review") else {}
     return check | {"reason": check["reason"] and ERASED} | review

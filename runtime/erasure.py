@@ -31,11 +31,22 @@ def _subject_forget(organisation: Organisation, subject_id: str, **_: Any) -> No
     uploads_forget(organisation, subject_id)
 
 
-def subjects_remaining(organisation_id: str, subject_ids: Collection[str]) -> set[str]:
-    """Inside a transaction that writes about people: those who were not erased, nor can be until it ends."""
+def known_as(organisation: Organisation, subject_id: str) -> list[str]:
+    """Before erasing: the person's id, and those of their threads, which may have named them only later."""
+    threads = Thread.objects.filter(organisation=organisation, subject_id=subject_id)
+    return [subject_id, *threads.values_list("id", flat=True)]
+
+
+def subjects_remaining(organisation_id: str, ids: Collection[str]) -> set[str]:
+    """Inside a transaction that writes about people: those who were not erased, nor can be until it ends.
+
+    A thread that names nobody stands for its person, under its own id.
+    """
     lock("erasure", organisation_id)
-    theirs = {"organisation_id": organisation_id, "subject_id__in": subject_ids}
-    threads, records = (
-        model.objects.filter(**theirs).values_list("subject_id") for model in (Thread, Memory)
-    )
-    return {subject_id for (subject_id,) in threads.union(records)}
+    return {
+        found
+        for model, column in ((Thread, "subject_id"), (Thread, "id"), (Memory, "subject_id"))
+        for found in model.objects.filter(organisation_id=organisation_id, **{f"{column}__in": ids})
+        .values_list(column, flat=True)
+        .distinct()
+    }

@@ -5,7 +5,7 @@ from django.dispatch import Signal
 # Sent inside the erasing transaction, with `organisation` and `subject_id`.
 subject_erased = Signal()
 
-# Sent just before it, with the same arguments, to stop the work that could still write about the person.
+# Sent just before it, with the same arguments, while the threads are still there and work must be stopped.
 subject_erasing = Signal()
 
 # Sent with `actor`, `field` and `name` before an organisation names a model. A receiver may refuse.

@@ -8,8 +8,9 @@ from django.dispatch import receiver
 from improvements.analyses.models import AnalysisTrace
 from improvements.analyses.runner import analyses_work, unfinished
 from improvements.analyses.services import analyses_fire
+from runtime.erasure import known_as
 from tenants.organisations.models import Organisation
-from tenants.signals import subject_erased, ticked
+from tenants.signals import subject_erasing, ticked
 from tenants.work import busy_here, enqueue, unheld
 
 
@@ -28,6 +29,7 @@ def _expire_traces(**_: Any) -> None:
     ).delete()
 
 
-@receiver(subject_erased)
+@receiver(subject_erasing)
 def _drop_traces(organisation: Organisation, subject_id: str, **_: Any) -> None:
-    AnalysisTrace.objects.filter(organisation=organisation, subject_ids__contains=[subject_id]).delete()
+    theirs = known_as(organisation, subject_id)
+    AnalysisTrace.objects.filter(organisation=organisation, subject_ids__overlap=theirs).delete()

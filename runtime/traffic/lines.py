@@ -47,6 +47,11 @@ class Line(Schema):
         BeforeValidator(lambda value: {"rating": value} if isinstance(value, str) else value),
     ] = None
 
+    @field_validator("started_at", "subject_id", "feedback", mode="before")
+    @classmethod
+    def _blank_is_absent(cls, value: Any) -> Any:
+        return (value.strip() or None) if isinstance(value, str) else value
+
     @field_validator("started_at")
     @classmethod
     def _plausible(cls, moment: datetime | None) -> datetime | None:

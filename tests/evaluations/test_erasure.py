@@ -61,6 +61,18 @@ def test_the_steps_of_a_run_go_with_the_person_and_the_run_stays_without_naming_
     assert leaks(database) == []
 
 
+def test_a_reviews_note_and_a_regraded_copy_go_too(api, admin, build, suites, database):
+    judged = step("Who am I?", {"kind": "llm_judge", "expected": "It is polite"})
+    suite = suites.make(build.agent(lambda _: SECRET), scenario(judged), judge_model=build.model())
+    run = suites.finish(api.for_subject(PERSON).post(f"/evaluations/{suite['id']}/runs", {})["data"][0])
+    where = {name: run["results"][0][name] for name in ("scenario_id", "step_id")}
+    admin.post(f"{suites.path(run)}/reviews", {**where, "check": 0, "outcome": "failed", "note": SECRET})
+    assert suites.finish(api.post(f"{suites.path(run)}/regrade"))["status"] == "passed"
+    api.delete(f"/subjects/{PERSON}")
+    assert suites.read(run)["results"][0]["checks"][0]["review"]["outcome"] == "failed"
+    assert leaks(database) == []
+
+
 def test_a_run_that_is_still_going_stops_and_saves_nothing_more_of_the_person(api, build, suites, database):
     erased = threading.Event()
 

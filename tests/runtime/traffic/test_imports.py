@@ -157,6 +157,11 @@ def test_two_clients_that_send_the_same_file_store_it_once(api, monkeypatch):
     assert len(api.list("/agents")) == 2
 
 
+def test_an_optional_field_that_was_exported_blank_is_absent(api):
+    assert load(api, line(started_at="", subject_id=" ", feedback=""))["errors"] == []
+    assert (only_thread(api)["subject_id"], only_thread(api)["outcome"]) == (None, "ok")
+
+
 def test_a_time_without_a_zone_is_utc(api):
     load(api, line(started_at="2026-03-01 10:00"))
     assert only_thread(api)["created_at"] == "2026-03-01T10:00:00Z"
