@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import forms
+from django.utils.translation import gettext as _
 
 from runtime.credential_forms import CredentialForm
 from runtime.versions.models import Versioned
@@ -21,6 +22,8 @@ class BlockForm(CredentialForm):
     ) -> None:
         super().__init__(*sent, **options)
         self.actor, self.row, self.content = actor, row, content
+        if row and "name" in self.fields:
+            self.fields["name"].help_text = _("The name is not part of a version, so it changes at once.")
         self.adapt()
 
     def adapt(self) -> None:

@@ -33,10 +33,17 @@ def read(endpoint: Endpoint, body: str) -> tuple[str, list[Json] | None, Usage |
 def _text(endpoint: Endpoint, data: Any) -> str:
     if endpoint.protocol == "openai" and not endpoint.answer_path:
         return _completion(data)["content"] or ""
-    found = jmespath.search(endpoint.answer_path or "@", data)
+    found = _at(endpoint.answer_path or "@", data)
     if found is None:
         raise ValueError(f"there is nothing at answer_path {endpoint.answer_path}")
     return _content(found)
+
+
+def _at(path: str, data: Any) -> Any:
+    try:
+        return jmespath.search(path, data)
+    except TypeError:  # jmespath lets Python's own error through when a filter compares unlike values.
+        raise ValueError(f"{path} compares values of different types") from None
 
 
 def _completion(data: Any) -> Json:
@@ -62,7 +69,7 @@ def _usage(data: Any) -> Usage | None:
 def _tool_calls(endpoint: Endpoint, data: Any) -> list[Json] | None:
     """None is unknown. A path that finds nothing is unknown too: a typing error must not pass a check."""
     if endpoint.tool_calls_path:
-        found = jmespath.search(endpoint.tool_calls_path, data)
+        found = _at(endpoint.tool_calls_path, data)
     else:
         found = _completion(data).get("tool_calls", []) if endpoint.reports_tool_calls else None
     try:

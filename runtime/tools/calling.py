@@ -1,5 +1,6 @@
 """Calls a tool. Whatever goes wrong is a result that the model can read, never an exception."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -58,10 +59,16 @@ def arguments_error(spec: ToolSpec, arguments: Any) -> str | None:
     return problem and f"The arguments do not fit the tool's schema: {problem}"
 
 
-async def call(spec: ToolSpec, arguments: Json, variables: Json) -> ToolResult:
-    """Never retried: the first attempt may have had its effect."""
+async def call(
+    spec: ToolSpec, arguments: Json, variables: Json, beside: Iterable[ToolSpec] = ()
+) -> ToolResult:
+    """Never retried: the first attempt may have had its effect.
+
+    Tools often share a server, so what any tool `beside` this one holds secret is masked as well.
+    """
     values = {name: variables[name] for name in spec.variables if name in variables}
-    secrets = [as_text(value) for name, value in values.items() if spec.variables[name].get("secret")]
+    hidden = {name for tool in (spec, *beside) for name, rule in tool.variables.items() if rule.get("secret")}
+    secrets = [as_text(value) for name, value in variables.items() if name in hidden]
     try:
         url, headers = _destination(spec, values)
     except ValueError as error:

@@ -88,7 +88,8 @@ class Toolbox:
         return built_in[name](arguments, notes) if name in built_in else None
 
     async def call(self, name: str, arguments: Json) -> ToolResult:
-        return await calling.call(self.blueprint.tools[name], arguments, self.variables)
+        tools = self.blueprint.tools
+        return await calling.call(tools[name], arguments, self.variables, tools.values())
 
     def _load_skill(self, arguments: Json, notes: Notes) -> ToolResult:
         skill = self.blueprint.skills.get(arguments["name"])
