@@ -28,7 +28,7 @@ class Suite(Versioned):
     class Meta(Versioned.Meta):
         verbose_name = "evaluation"
         default_permissions = ("edit", "publish")
-        constraints: list[models.BaseConstraint] = []  # Nothing refers to a suite by name.
+        constraints = []  # Nothing refers to a suite by name.
 
     def fields_set(self, actor: Actor, fields: Json) -> None:
         if key_id := fields.get("run_as_key_id"):

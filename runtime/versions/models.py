@@ -56,6 +56,7 @@ class Versioned(Owned):
 
     if TYPE_CHECKING:
         current: Any
+        source_id: str | None
         versions: Any
 
     class Meta(Owned.Meta):

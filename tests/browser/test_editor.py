@@ -184,6 +184,23 @@ def test_a_suite_is_drafted_tried_published_run_and_compared(api, admin, build, 
     [suite] = api.list("/evaluations")
     assert api.list(f"/evaluations/{suite['id']}/runs") == []
 
+    def run(status):
+        page.goto(suite_page)
+        page.get_by_role("link", name="Start a run").first.click()
+        page.get_by_role("button", name="Start the run").click()
+        expect(page.locator("#run-status")).to_contain_text("Queued")
+        work()
+        expect(page.locator("#run-status")).to_contain_text(status)
+
+    suite_page = page.url
+    run("Passed")
+    api.patch(f"/agents/{suite['agents'][0]}", {"model": build.model(script=lambda _: "No idea")})
+    run("Failed")
+    page.get_by_role("link", name="Compare").first.click()
+    expect(page.locator(".verdict h2")).to_contain_text("cannot tell", ignore_case=True)
+    expect(page.locator("article h2")).to_contain_text("Regressed")
+    expect(page.locator(".answers .message")).to_contain_text(["You said: My ticket?", "No idea"])
+
 
 def test_the_editor_offers_the_variables_that_the_agents_ask_for(api, admin, build, suite, edit):
     rules = {"type": "object", "properties": {"orders": {"type": "integer"}}, "required": ["orders"]}

@@ -137,3 +137,16 @@ def test_a_page_of_large_versions_is_cut_short_and_the_cursor_leads_to_the_rest(
         kind.write(api, "x" * size)
     assert [each["version"] for each in api.get(f"{kind.path}/versions")["data"]] == [1, 2, 3]
     assert list(kind.history(api)) == [1, 2, 3, 4, 5, 6]
+
+
+@pytest.mark.parametrize("route", ["prompts", "skills"])
+def test_an_agent_is_not_published_before_what_it_pins(api, admin, build, route):
+    pinned, agent = Kind(route, build), build.agent()
+    pinned.make(admin)
+    pin = {"id": pinned.path.split("/")[-1], "version": 1}
+    content = {"prompt": pin} if route == "prompts" else {"skills": [pin]}
+    api.patch(f"/agents/{agent['id']}", content, expect=422)
+    admin.patch(f"/agents/{agent['id']}", content)
+    admin.post(f"/agents/{agent['id']}/versions/2/publish", {}, expect=422)
+    pinned.publish(admin, 1)
+    admin.post(f"/agents/{agent['id']}/versions/2/publish", {})

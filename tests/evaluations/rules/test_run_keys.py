@@ -195,3 +195,8 @@ def test_a_key_whose_policy_requires_a_subject_names_one_on_every_evaluation_cal
     for method, route in [("POST", f"{path}/runs"), ("GET", f"{path}/runs"), ("GET", path)]:
         key.call(method, route, {}, expect=403)
         key.for_subject("anna").call(method, route, {})
+
+
+def test_a_named_key_that_requires_a_subject_makes_no_turns_for_nobody(api, path):
+    api.patch(path, {"run_as_key_id": api.with_key(policy={"require_subject": True}).key_id})
+    assert api.invalid("POST", f"{path}/runs", {}) == ["run_as_key_id"]
