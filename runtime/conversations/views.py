@@ -1,5 +1,6 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
@@ -68,5 +69,5 @@ def feedback(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
     given = {"rating": request.POST.get("rating"), "comment": request.POST.get("comment", "").strip() or None}
     response = feedback_give(actor, id, FeedbackIn.parse(given))
     return with_toast(
-        render(request, "conversations/feedback.html", {"response": response}), _("Rating saved.")
+        render(request, "conversations/feedback.html", {"response": response}), gettext("Rating saved.")
     )

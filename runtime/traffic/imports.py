@@ -116,7 +116,7 @@ def _grow(rows: Rows, thread: Thread, conversation: Conversation) -> bool:
     if len(line.messages) < thread.imported_messages or len(conversation.turns) <= last:
         return adopted
     grown, rated = len(line.messages) > thread.imported_messages, conversation.rated
-    revisited = thread.responses.filter(position__in=[last] * grown + [rated] * (rated is not None))
+    revisited = thread.responses.filter(position__in=[last] * grown + ([] if rated is None else [rated]))
     stale = [
         kept
         for kept in revisited.values("position", *KEPT)
