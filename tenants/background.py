@@ -5,13 +5,18 @@ import os
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
 import uvloop
-from django.db import close_old_connections
+from django.db import InterfaceError, OperationalError, close_old_connections
 
 T = TypeVar("T")
+
+DATABASE_DOWN = (OperationalError, InterfaceError)
+# Set by work that nobody is waiting on. Its `db` calls, which must be safe to repeat, outlast an outage.
+patient = ContextVar("patient", default=False)
 
 _starting = threading.Lock()
 
@@ -44,7 +49,16 @@ async def db(function: Callable[..., T], *args: Any) -> T:
 
     A cancelled caller still waits for it, so that what follows never races with its commit.
     """
+    while True:
+        try:
+            return await _attempt(function, *args)
+        except DATABASE_DOWN:
+            if not patient.get():
+                raise
+            await asyncio.sleep(1)
 
+
+async def _attempt(function: Callable[..., T], *args: Any) -> T:
     def call() -> T:
         close_old_connections()
         return function(*args)

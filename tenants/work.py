@@ -21,6 +21,14 @@ from tenants.signals import ticked
 
 logger = logging.getLogger(__name__)
 
+WORKER_APPLICATION = "trialcore worker"
+# PostgreSQL's own idle_in_transaction_session_timeout would miss a client that froze in the middle of a COPY.
+_END_FROZEN = """
+    SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+    WHERE datname = current_database() AND usename = current_user AND application_name = %s
+      AND xact_start IS NOT NULL AND wait_event_type = 'Client' AND state_change < now() - %s
+"""
+
 
 class LeaseLost(Exception):
     """Another worker has taken the row over, so this one must stop writing."""
@@ -52,9 +60,16 @@ def enqueue(task: Callable[[], None]) -> None:
 
 
 def tick() -> None:
+    _end_frozen_transactions()
     for receiver, result in ticked.send_robust(None):
         if isinstance(result, Exception):
             logger.error("A tick failed in %s", receiver.__module__, exc_info=result)
+
+
+def _end_frozen_transactions() -> None:
+    """A worker that freezes inside a transaction keeps its locks, and then nobody can take its work over."""
+    with connection.cursor() as cursor:
+        cursor.execute(_END_FROZEN, [WORKER_APPLICATION, timedelta(seconds=settings.LEASE_SECONDS / 2)])
 
 
 def new_holder() -> str:

@@ -6,12 +6,15 @@ from uuid import uuid4
 from django.conf import settings
 from django_q.cluster import Sentinel
 
+from tenants.work import WORKER_APPLICATION
+
 IDLE = -1
 
 
 def run() -> None:
     cluster_id = uuid4()
     settings.CLUSTER_ID = os.environ["CORE_CLUSTER_ID"] = cluster_id.hex
+    os.environ["PGAPPNAME"] = WORKER_APPLICATION
     Cluster(Event(), Event(), cluster_id)
 
 

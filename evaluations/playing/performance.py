@@ -5,13 +5,11 @@ import logging
 from collections.abc import Callable, Iterator
 from itertools import product
 
-from django.db import InterfaceError, OperationalError
-
 from evaluations.playing.loading import KEY_GONE, PlayKey, Stage, stage_load
 from evaluations.playing.plays import Play, Played
 from evaluations.runs.models import RealCall, Run
 from tenants.actors import Actor
-from tenants.background import db
+from tenants.background import db, patient
 from tenants.errors import Refusal
 
 logger = logging.getLogger(__name__)
@@ -69,25 +67,19 @@ class Performance:
             self.stage.caller.halt(KEY_GONE)
 
     async def _perform(self) -> None:
+        patient.set(True)
         try:
             if self.run.idle_claims > MAX_IDLE_CLAIMS:
                 self.failure = (
                     f"{MAX_IDLE_CLAIMS} workers in a row stopped before they saved a step of this run."
                 )
             else:
-                await self._play(await self._load())
+                await self._play(await db(stage_load, self.run))
         except Refusal as refusal:
             self.failure = refusal.detail
         except Exception:
             logger.exception("Run %s failed", self.run.id)
             self.failure = BROKEN
-
-    async def _load(self) -> Stage:
-        while True:
-            try:
-                return await db(stage_load, self.run)
-            except (OperationalError, InterfaceError):
-                await asyncio.sleep(1)
 
     async def _play(self, stage: Stage) -> None:
         self.stage = stage

@@ -5,7 +5,7 @@ import logging
 from contextlib import ExitStack, suppress
 from time import monotonic
 
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import transaction
 from django.db.models import Exists, F, OuterRef, QuerySet
 from django.db.models.functions import Coalesce, Now
 
@@ -15,7 +15,7 @@ from evaluations.playing.saving import Batch, batches_save, usage_save
 from evaluations.runs.models import UNFINISHED, Run
 from tenants import background
 from tenants.actors import Actor
-from tenants.background import db
+from tenants.background import DATABASE_DOWN, db
 from tenants.work import busy_here, claim, new_holder, renew
 
 logger = logging.getLogger(__name__)
@@ -23,7 +23,6 @@ logger = logging.getLogger(__name__)
 SAVE_SECONDS = 0.1
 RENEW_SECONDS = 0.5
 MAX_RUNS = 500
-DATABASE_DOWN = (OperationalError, InterfaceError)
 
 
 def unfinished() -> QuerySet[Run]:

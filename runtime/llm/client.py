@@ -1,10 +1,10 @@
 """One call to a model: a slot, the request, retries, and a reply that can be relied on."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import count
 from time import perf_counter
 from typing import Any
 from urllib.parse import urlsplit
@@ -36,9 +36,12 @@ async def complete(
     `check` runs just before each attempt, and raises to give up on a call that is no longer wanted.
     """
     body = to_json(PROVIDERS[connection.provider].body(connection, request))
-    attempts = count(1)
+    # Each kind of setback has its own allowance, so that being throttled does not use up that for failures.
+    met: Counter[int] = Counter()
     while isinstance(outcome := await _in_turn(connection, body, flow, check), Setback):
-        if (attempt := next(attempts)) >= outcome.attempts:
+        met[outcome.attempts] += 1
+        attempt = met.total()
+        if met[outcome.attempts] >= outcome.attempts:
             tried = f" (tried {attempt} times)" if attempt > 1 else ""
             raise ModelError(f"Model {connection.name} {outcome.reason}{tried}", fatal=outcome.fatal)
         await asyncio.sleep(back_off(attempt, outcome.wait))

@@ -4,7 +4,7 @@ import random
 
 from django.conf import settings
 
-ATTEMPTS = 4
+ATTEMPTS = 5
 THROTTLED_ATTEMPTS = 9
 MAX_WAIT_SECONDS = 120
 _MAX_DOUBLINGS = 5

@@ -109,6 +109,9 @@ def _decide(caps: dict[str, Decimal], tickets: list[_Ticket]) -> None:
     with transaction.atomic():
         for scope_id in sorted(caps):
             lock("cap", scope_id)
+        # An earlier attempt may have committed, and lost its answer with the connection.
+        tried = [ticket.reservation.id for ticket in tickets if not ticket.reservation._state.adding]
+        Reservation.objects.filter(id__in=tried).delete()
         # Reservations are read first: one that is settled in between counts twice, never not at all.
         live = Reservation.objects.filter(scope_ids__overlap=list(caps), expires_at__gt=timezone.now())
         held = list(live.values_list("scope_ids", "amount_eur"))

@@ -3,13 +3,16 @@
 import asyncio
 import threading
 
+import psycopg
 import pytest
+from django.db import OperationalError
 from django.utils import timezone
 
 from evaluations.playing import worker
 from evaluations.runs.models import Run, StepResult
+from tenants.usage import meter
 from tenants.usage.models import Reservation
-from tenants.work import tick
+from tenants.work import WORKER_APPLICATION, tick
 from tests.support.model_server import calls, last_user_message
 from tests.support.running import eventually, scenario, work, working
 
@@ -95,3 +98,33 @@ def test_a_takeover_frees_what_the_dead_worker_reserved(api, build, suites, stal
     stall.take_over(saved=0)
     assert suites.read(run)["status"] == "passed"
     assert not Reservation.objects.exists()
+
+
+def test_a_worker_that_froze_in_a_transaction_loses_its_locks(database, settings, build, suites):
+    run = suites.start(suites.make(build.agent(), scenario("one")))
+    with psycopg.connect(database, application_name=WORKER_APPLICATION) as frozen:
+        frozen.execute("SELECT 1 FROM evaluations_run FOR UPDATE")
+        tick()
+        assert suites.finish(run)["status"] == "queued"
+        lease, settings.LEASE_SECONDS = settings.LEASE_SECONDS, 0
+        tick()
+        with pytest.raises(psycopg.OperationalError):
+            eventually(lambda: not frozen.execute("SELECT 1"))
+    settings.LEASE_SECONDS = lease
+    tick()
+    assert suites.finish(run)["status"] == "passed"
+
+
+def test_a_run_under_a_cap_outlasts_a_lost_connection(api, build, suites, monkeypatch):
+    api.patch("/organisation", {"monthly_cost_cap_eur": 5})
+    outages, decide = [OperationalError()], meter._decide
+
+    def commit_and_lose_the_answer(caps, tickets):
+        decide(caps, tickets)
+        if outages:
+            tickets[0].granted = False
+            raise outages.pop()
+
+    monkeypatch.setattr(meter, "_decide", commit_and_lose_the_answer)
+    assert suites.run(suites.make(build.agent(), scenario("one")))["status"] == "passed"
+    assert not outages and not Reservation.objects.exists()

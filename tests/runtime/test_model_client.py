@@ -126,7 +126,7 @@ def test_a_lasting_failure_is_named(ask, server, answer, words, attempts, fatal)
 
 
 def test_a_model_that_is_down(ask):
-    with pytest.raises(ModelError, match=r"main gave no answer.*Could not connect.*tried 4 times"):
+    with pytest.raises(ModelError, match=r"main gave no answer.*Could not connect.*tried 5 times"):
         ask(url=closed_port_url())
 
 
