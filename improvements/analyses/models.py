@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 from django.db import models
 
 from runtime.agents.models import Agent
@@ -41,6 +43,10 @@ class Analysis(Owned, Leased):
     @property
     def is_finished(self) -> bool:
         return self.status not in UNFINISHED
+
+    @property
+    def took(self) -> timedelta | None:
+        return self.finished_at - self.started_at if self.finished_at and self.started_at else None
 
 
 class AnalysisTrace(Owned):

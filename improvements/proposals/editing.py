@@ -16,6 +16,7 @@ from improvements.proposals.applying import target_of
 from improvements.proposals.changes import AgentChange, PromptChange, SkillRewrite
 from improvements.proposals.models import Proposal
 from improvements.pseudonymisation.spans import PLACEHOLDER, placeholders
+from runtime.versions.changes import LABELS
 from tenants.console.forms import NESTING, Lines, ServiceForm, TextArea
 from tenants.errors import Conflict, Invalid
 from tenants.schemas import Json
@@ -56,6 +57,11 @@ class ScenarioRow(NamedTuple):
     title: str
     steps: list[StepRow]
     drafted: Json
+
+    @property
+    def surroundings(self) -> list[tuple[Any, Json]]:
+        names = ("variables", "tool_variables", "tool_mocks")
+        return [(LABELS[name], self.drafted[name]) for name in names if self.drafted.get(name)]
 
 
 class ChangeForm(ServiceForm):

@@ -10,10 +10,16 @@ from tenants.schemas import Json
 
 LABELS = {
     "share": _("Share"),
-    "turns": _("Turns measured"),
+    "turns": _("Turns"),
     "tool": _("Tool"),
     "skill": _("Skill"),
     "agents": _("Agents"),
+    "calls": _("Calls"),
+    "failures": _("Failed calls"),
+    "cause": _("Cause"),
+    "causes": _("Commonest causes"),
+    "conversations": _("Conversations affected"),
+    "cost_eur": _("What they cost"),
     "calls_saved_per_month": _("Calls saved a month"),
     "tokens_saved_per_month": _("Tokens saved a month"),
     "monthly_saving_eur": _("Saving a month"),

@@ -3,12 +3,15 @@ from typing import Any, Self
 from django.db import models
 
 from runtime.agents.models import Agent
+from runtime.prompts.models import Prompt
+from runtime.skills.models import Skill
 from tenants.actors import Actor
 from tenants.columns import Document, Id, Text
 from tenants.owned import Owned, newest_first
 
 LIVE = ("open", "accepted")
 MAIN = ""
+IN_POLICY: dict[str, Any] = {"agent": Agent, "prompt": Prompt, "skill": Skill}
 
 
 class Proposal(Owned):
@@ -46,9 +49,7 @@ class Proposal(Owned):
     decided_at = models.DateTimeField(null=True)
     applied_ref = Document(null=True)
     auto_apply_refused = Id(null=True)
-    since_published = Document(
-        null=True
-    )  # The finding's figures over the turns since its change took effect.
+    since_published = Document(null=True)  # The figures over the turns since its change took effect.
 
     for_key = False
 
@@ -68,14 +69,18 @@ class Proposal(Owned):
         reach = models.Q()
         if allowed := actor.allowed("agents", "agent__name"):
             reach &= allowed | models.Q(agent=None)
-        for kind in ("prompt", "skill"):
-            if allowed := actor.allowed(f"{kind}s", "target_name"):
-                reach &= allowed | ~models.Q(target_kind=kind)
+        for kind, model in IN_POLICY.items():
+            if allowed := actor.allowed(model.capability):
+                # A target is known by the name it has now; one that is still to be made, by the proposed one.
+                named = model.objects.filter(allowed, organisation=actor.organisation).values("id")
+                proposed = actor.allowed(model.capability, "target_name") & models.Q(target_id=None)
+                reach &= models.Q(target_id__in=named) | proposed | ~models.Q(target_kind=kind)
         return reach
 
     @classmethod
     def visible_to(cls, actor: Actor) -> models.QuerySet[Self]:
-        return super().visible_to(actor).annotate(for_key=models.Value(actor.key is not None))
+        rows: Any = super().visible_to(actor).annotate(for_key=models.Value(actor.key is not None))
+        return rows
 
     @property
     def is_live(self) -> bool:

@@ -32,8 +32,10 @@ def proposal_decide(actor: Actor, proposal_id: str, decision: Decision) -> Propo
     proposal = Proposal.find(actor, proposal_id, lock=True)
     if decision.status not in MOVES[proposal.status]:
         raise Conflict(f"A proposal cannot move from {proposal.status} to {decision.status}.")
+    decided = {"decided_by": actor.label, "decided_at": timezone.now()}
+    settled = {"auto_apply_refused": None} if decision.status == "applied" else {}
     try:
-        proposal.change(**decision.given(), decided_by=actor.label, decided_at=timezone.now())
+        proposal.change(**decision.given(), **decided, **settled)
     except IntegrityError:
         raise Conflict("A newer proposal of the same finding is open; act on that one.") from None
     audit(actor, "improvements.proposal.updated", proposal.id, status=decision.status)

@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
 from pydantic import Field, create_model
 
@@ -11,12 +11,13 @@ from tenants.schemas import Json, Money, Name, Out, Ref, Schema
 Terms = Annotated[list[Name], Field(max_length=1000)]
 
 
-def _part(model: type[Schema]) -> Any:
+def _part(model: Any) -> Any:
     return Field(default_factory=model)
 
 
 if TYPE_CHECKING:
-    Checks = Levels = Any
+    Checks: TypeAlias = Any
+    Levels: TypeAlias = Any
 else:
     Checks = create_model(
         "ImprovementChecks",

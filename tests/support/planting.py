@@ -11,6 +11,7 @@ from runtime.agents.models import Agent
 from runtime.memory.models import MemoryStore
 from runtime.prompts.models import Prompt
 from runtime.skills.models import Skill
+from tests.support.running import Suites, contains, scenario, step
 
 CHECK = "failing_tool"
 ADDITION = {"instructions_addition": "Ask for the order number first."}
@@ -52,6 +53,42 @@ class Desk:
         self.planted[check][key] |= rest
         if check != CHECK:
             self.detect(check, self._found)
+
+    def skill(self):
+        """A published skill that the agent pins."""
+        skill = self.api.post("/skills", {"name": "returns", "skill_md": skill_md()})
+        self.agent = self.api.patch(f"/agents/{self.agent['id']}", {"skills": [{"id": skill["id"]}]})
+        return skill
+
+    def example(self, kind):
+        """A target, a change of that kind to it, and some words that show the change."""
+        cases = {"scenarios": [scenario(step("Can I return this?", contains("order")))]}
+        match kind:
+            case "agent_version":
+                return self.agent, ADDITION, "Ask for the order number first."
+            case "agent_trimmed":
+                return self.agent, {"instructions": "Brief."}, "Brief."
+            case "connector_request":
+                return self.agent, {"description": "Track parcels."}, "Track parcels."
+            case "agent_create":
+                change = {"name": "billing", "instructions": "Explain bills.", "model": self.agent["model"]}
+                return Agent(name="billing"), change, "Explain bills."
+            case "prompt_version":
+                prompt = self.api.post("/prompts", {"name": "tone", "template": "Be kind."})
+                return prompt, {"template_addition": "Never guess."}, "Never guess."
+            case "skill_create":
+                return Skill(name="returns"), {"skill_md": skill_md()}, "Ask for the order."
+            case "skill_rewrite":
+                return self.skill(), {"skill_md": skill_md(body="Ask why.")}, "Ask why."
+            case "skill_retire":
+                return (skill := self.skill()), {"skill_id": skill["id"]}, "returns v1"
+            case "memory_shared_fact":
+                store = self.api.post("/memory-stores", {"name": "shop"})
+                return store, {"text": "The shop closes at six."}, "The shop closes at six."
+            case "evaluation_create":
+                change = {"name": "Returns", "agents": [self.agent["id"]], **cases}
+                return Suite(name="Returns"), change, "Can I return this?"
+        return Suites(self.api).make(self.agent), cases, "Can I return this?"
 
     def clear(self):
         self.planted.clear()
