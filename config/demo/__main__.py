@@ -31,7 +31,7 @@ async def _serve(port: int) -> None:
 
 def main(base_url: str, port: int) -> None:
     background.run(_serve(port))
-    actor, new = seeding.example_open(f"http://127.0.0.1:{port}")
+    actor = seeding.example_open(f"http://127.0.0.1:{port}")
     runs = seeding.first_runs(actor)
     page = org_url(actor, "run", runs[-1].id) if runs else org_url(actor, "home")
     for run in runs:
@@ -39,8 +39,7 @@ def main(base_url: str, port: int) -> None:
         print(f"Example agent, version {run.agent_version}: {run.status}, {steps}")
     print(f"Open the example: {base_url}{guest_path(actor.organisation, page)}")
     seeding.real_model_try(actor)
-    if new:
-        seeding.traffic_analyse(actor)
+    seeding.traffic_analyse(actor)
     connection.close()
     threading.Event().wait()
 

@@ -23,11 +23,12 @@ from runtime.tools.models import Tool
 from runtime.tools.schemas import ToolIn
 from runtime.tools.services import tool_create
 from runtime.turns.schemas import TurnIn
-from runtime.turns.services import turn_make
+from runtime.turns.services import TURN_MADE, turn_make
 from runtime.versions.services import versioned_create, versioned_update
 from tenants.actors import Actor
 from tenants.audit.models import AuditEntry
 from tenants.audit.services import audit
+from tenants.keys.models import Key
 from tenants.keys.schemas import KeyIn
 from tenants.keys.services import key_create
 from tenants.organisations.services import organisation_bootstrap
@@ -37,20 +38,21 @@ MADE = "example.created"
 
 
 @transaction.atomic
-def example_open(origin: str) -> tuple[Actor, bool]:
-    """The example's organisation, and whether it is new. Its server has another port at each start."""
-    mark = AuditEntry.objects.exclude(action="responses.created").filter(action=MADE).first()
+def example_open(origin: str) -> Actor:
+    """The example's organisation. Its server has another port at each start."""
+    # Leaving turns out lets the search use an index.
+    mark = AuditEntry.objects.exclude(action=TURN_MADE).filter(action=MADE).first()
     if mark is None:
         key = organisation_bootstrap(material.ORGANISATION)
         actor = Actor(key.organisation, key=key)
         audit(actor, MADE, actor.organisation.id)
         _build(actor, origin)
-        return actor, True
+        return actor
     own = {"organisation": mark.organisation}
     ChatModel.objects.filter(**own, name=material.MODEL).update(base_url=f"{origin}/v1")
     for name in material.TOOLS:
         Tool.objects.filter(**own, name=name).update(http=_http(origin, name))
-    return Actor(mark.organisation), False
+    return Actor(mark.organisation)
 
 
 def first_runs(actor: Actor) -> list[Run]:
@@ -72,16 +74,21 @@ def real_model_try(actor: Actor) -> None:
     runs_start(actor, suite, RunIn())
 
 
-def traffic_analyse(actor: Actor) -> Analysis:
-    agent = Agent.visible_to(actor).get(name=material.AGENT)
+def traffic_analyse(actor: Actor) -> None:
+    """Talk to the example agent, analyse that, and have each proposal proved."""
+    agent = Agent.listed(actor).filter(name=material.AGENT).first()
+    if agent is None or Analysis.visible_to(actor).exists():
+        return
+    shop = Actor(actor.organisation, key=_key(actor, "Example traffic"))
     for conversation in material.traffic():
         thread_id = None
         for text in conversation:
-            turn = turn_make(actor, TurnIn(agent_id=agent.id, input=text, thread_id=thread_id))
+            turn = turn_make(shop, TurnIn(agent_id=agent.id, input=text, thread_id=thread_id))
             thread_id = turn.response.thread_id
-    budget = KeyIn.parse({"name": "Example trials", "capabilities": ["threads"], "monthly_cost_cap_eur": 5})
-    settings_update(actor, Settings(enabled=True, trial_key_id=key_create(actor, budget).id))
-    return analysis_start(actor)
+    with transaction.atomic():
+        budget = _key(actor, "Example trials", monthly_cost_cap_eur=5)
+        settings_update(actor, Settings(enabled=True, trial_key_id=budget.id, prove_automatically=True))
+        analysis_start(actor)
 
 
 def wait_for(condition: Callable[[], bool]) -> None:
@@ -106,13 +113,17 @@ def _http(origin: str, tool: str) -> Json:
     return {"url": f"{origin}/tools/{tool}", "method": "POST"}
 
 
+def _key(actor: Actor, name: str, **more: int) -> Key:
+    return key_create(actor, KeyIn.parse({"name": name, "capabilities": ["threads"], **more}))
+
+
 def _agent(actor: Actor, name: str, model: str) -> Agent:
     content = {"purpose": material.PURPOSE, "instructions": material.CAREFUL, "tools": list(material.TOOLS)}
     return versioned_create(actor, Agent, {"name": name, "model": model, **content}).parent
 
 
 def _suite(actor: Actor, name: str, agent: Agent, scenarios: list[Json], **more: str) -> Suite:
-    key = key_create(actor, KeyIn(name=f"Runs of {agent.name}", capabilities=["threads"]))
+    key = _key(actor, f"Runs of {agent.name}")
     about = f"An example, played against {agent.name}."
     fields = {"name": name, "description": about, "run_as_key_id": key.id, "agents": [agent.id]}
     return versioned_create(actor, Suite, {**fields, "scenarios": scenarios, **more}).parent
