@@ -482,6 +482,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='thread',
+            index=models.Index(condition=models.Q(('outcome', 'ok'), _negated=True), fields=['agent', 'outcome', 'id'], name='thread_troubled'),
+        ),
+        migrations.AddIndex(
+            model_name='thread',
             index=models.Index(fields=['organisation', 'updated_at'], name='thread_idle'),
         ),
         migrations.AddIndex(

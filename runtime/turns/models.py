@@ -81,6 +81,9 @@ class Thread(Spoken):
             models.Index(
                 fields=["organisation", "-id"], condition=models.Q(run_id=None), name="thread_browsed"
             ),
+            models.Index(
+                fields=["agent", "outcome", "id"], condition=~models.Q(outcome="ok"), name="thread_troubled"
+            ),
             models.Index(fields=["organisation", "updated_at"], name="thread_idle"),
             GinIndex(fields=["tools"], name="thread_tools"),
         ]
