@@ -23,7 +23,8 @@ class StartForm(ServiceForm):
     repeats = forms.IntegerField(
         label=_("Repeats"),
         help_text=_("Playing each scenario several times, up to 20, shows which steps are flaky."),
-        widget=forms.NumberInput({"min": 1, "max": 20}),
+        # An estimate that arrives must not undo what was typed while it was on its way.
+        widget=forms.NumberInput({"min": 1, "max": 20, "hx-preserve": "true"}),
     )
 
     def __init__(self, *args: Any, actor: Actor, suite: Suite, **options: Any) -> None:

@@ -58,8 +58,8 @@ def long_wait(run: Run) -> Wait | None:
 def trends(actor: Actor, suite: Suite) -> list[list[Run]]:
     """For each agent, its latest regular runs that came to a verdict, oldest first."""
     regular = Run.visible_to(actor).filter(suite=suite, purpose="regular", status__in=JUDGED)
-    ranked = regular.alias(age=Window(RowNumber(), partition_by="agent_id", order_by=F("id").desc()))
-    latest = runs_listed(actor).filter(pk__in=ranked.filter(age__lte=TREND_LENGTH).values("id"))
+    ranked = regular.annotate(rank=Window(RowNumber(), partition_by="agent_id", order_by=F("id").desc()))
+    latest = runs_listed(actor).filter(pk__in=ranked.filter(rank__lte=TREND_LENGTH).values("id"))
     by_agent = defaultdict(list)
     for run in latest.filter(agent__deleted_at=None).order_by("agent__name", "id"):
         by_agent[run.agent_id].append(run)

@@ -52,9 +52,13 @@ def _face(cell: Cell, repeated: bool, language: str) -> str:
     counted = repeated and cell.played > 0
     if counted:
         words.append(_("%(passed)d of %(total)d passed") % {"passed": cell.passed, "total": cell.played})
+    if counted and cell.errored:
+        words.append(_("%(count)s errored") % {"count": cell.errored})
     if cell.overruled:
         words.append(_("Overruled"))
     style = (tone(state) if cell.played else "blank") + (" overruled" if cell.overruled else "")
-    text = f"{cell.passed}/{cell.played}" if counted and state != "unchecked" else SIGNS[state]
+    text = (
+        f"{cell.passed}/{cell.played}" if counted and state not in ("unchecked", "errored") else SIGNS[state]
+    )
     label = escape(" · ".join(words))
     return f'class="cell {style}" tabindex="-1" title="{label}" aria-label="{label}">{text}'

@@ -1,15 +1,16 @@
 """How long the server takes over the pages of a run, at the usual limit and far past it."""
 
+import html
+import re
 import statistics
 import time
 
 import psycopg
 
-from tests.support.grids import poll_path
 from tests.support.instance import running
-from tests.support.running import contains, scenario, step
 
 SIZES = [(32, 32, 1), (32, 32, 20), (1000, 8, 20)]  # Scenarios, steps, repeats.
+CHECKS = [{"kind": "contains_text", "expected": "order"}]
 # The results are written straight to the table: a tenth fail, and each has an answer of 400 characters.
 FILL = """
 INSERT INTO evaluations_stepresult
@@ -48,10 +49,10 @@ def measure():
 
 
 def _runs(instance, database, agent, scenarios, steps, repeats):
-    said = [step(f"Where is order {n}?", contains("order")) | {"id": f"evt_{n}"} for n in range(steps)]
+    said = [{"id": f"evt_{n}", "input": f"Where is order {n}?", "checks": CHECKS} for n in range(steps)]
     suite = instance.api("POST", "/evaluations", {"name": "Large", "agents": [agent["id"]]})
     path = f"/evaluations/{suite['id']}"
-    content = [scenario(*said, id=f"evs_{n}") for n in range(scenarios)]
+    content = [{"id": f"evs_{n}", "title": f"Case {n}", "steps": said} for n in range(scenarios)]
     instance.api("POST", f"{path}/versions", {"agents": suite["agents"], "scenarios": content})
     for _ in range(2):
         run = instance.api("POST", f"{path}/runs", {"repeats": repeats})["data"][0]["id"]
@@ -72,7 +73,7 @@ def _figures(get, database, baseline, run):
     }
     figures = {name: _median(get, path) for name, path in pages.items()}
     database.execute(HOLD, ["running", run])
-    poll = poll_path(get(pages["run"]))
+    poll = html.unescape(re.search(r'runs/\w+/changes[^"]+', get(pages["run"]))[0])
     figures["poll, nothing new"] = _median(get, poll)
     figures["poll, progress"] = _median(get, poll.replace("progress=", "progress=old"))
     database.execute(HOLD, ["failed", run])

@@ -1,4 +1,5 @@
 import itertools
+import json
 import re
 import threading
 from datetime import timedelta
@@ -9,12 +10,12 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from evaluations.runs import run_page
-from evaluations.runs.models import Run
+from evaluations.runs.models import Run, StepResult
 from tenants.operators.roles import Role
 from tests.support.grids import DOWN, cells, held, poll_path, questions
 from tests.support.model_server import calls
 from tests.support.pages import send, show
-from tests.support.running import contains, eventually, scenario, step, work, working
+from tests.support.running import Suites, contains, eventually, scenario, step, work, working
 
 POLITE = {"kind": "polite_tone"}
 
@@ -30,7 +31,7 @@ def test_the_grid_tells_passes_failures_errors_and_unchecked_steps_apart(admin, 
     run = suites.run(suites.make(obedient, scenario(*steps), scenario(step("down", contains("ok")))))
     page = show(admin, f"runs/{run['id']}")
     assert list(cells(page).values()) == ["Passed", "Failed", "Unchecked", "Warnings", "Errored"]
-    assert "3 of 5 steps passed" in page and "1 errored" in page and "over 4 checks" in page
+    assert "3 of 5 passed" in page and "1 errored" in page and "over 4 checks" in page
     assert poll_path(page) is None
     assert list(cells(show(admin, f"runs/{run['id']}?show=errored"))) == ["c1-0"]
     assert len(cells(show(admin, f"runs/{run['id']}?show=failed"))) == 4
@@ -114,7 +115,7 @@ def test_an_expired_run_keeps_its_figures(admin, suites, obedient):
     run = suites.run(suites.make(obedient, *questions(2)))
     Run.objects.update(expired_at=timezone.now())
     page = show(admin, f"runs/{run['id']}")
-    assert "The results have expired" in page and "2 of 2 steps passed" in page and not cells(page)
+    assert "The results have expired" in page and "2 of 2 passed" in page and not cells(page)
 
 
 def test_cancel_retry_and_regrade_need_an_editor(api, admin, suites, obedient, answers):
@@ -204,3 +205,49 @@ def test_query_counts_do_not_depend_on_the_size_or_number_of_runs(
 
     few = counts(2)
     assert few == counts(5) and max(few) <= 32, few
+
+
+def test_a_state_follows_from_the_status_the_checks_and_their_reviews(suites, obedient):
+    suites.run(suites.make(obedient, *questions(1)))
+
+    def check(outcome, required=True, review=None):
+        graded = {"kind": "polite_tone", "required": required, "outcome": outcome}
+        return graded | ({"review": {"outcome": review}} if review else {})
+
+    for status, checks, state in [
+        ("failed", [], "failed"),
+        ("failed", [check("failed", required=False)], "failed"),
+        ("failed", [check("errored")], "errored"),
+        ("failed", [check("errored"), check("failed")], "failed"),
+        ("failed", [check("errored"), check("failed", review="passed")], "errored"),
+        ("failed", [check("errored", review="passed")], "passed"),
+        ("errored", [], "errored"),
+        ("passed", [check("errored", required=False)], "warnings"),
+        ("passed", [check("passed", review="failed")], "failed"),
+        ("passed", [check("passed", required=False, review="failed")], "warnings"),
+    ]:
+        StepResult.objects.update(status=status, checks=checks)
+        assert StepResult.objects.get().state == state, (status, checks)
+
+
+def test_the_run_of_a_file_has_pages_though_it_has_no_suite(api, admin, obedient):
+    content = json.dumps({"name": "Loose", "agents": [obedient["name"]], "scenarios": questions(1)})
+    files = [{"name": "suite.json", "content": content}]
+    first, second = (api.post("/runs", {"files": files})["data"][0]["id"] for _ in range(2))
+    work()
+    assert cells(show(admin, f"runs/{second}")) == {"c0-0": "Passed"}
+    assert "A file" in show(admin, "runs") and "q0" in show(admin, f"runs/{second}/steps/1/1")
+    assert "No step changed" in show(admin, f"runs/{second}/compare?baseline={first}")
+
+
+def test_a_simulation_shows_all_its_turns_and_an_erased_persons_run_shows_none(api, admin, build, obedient):
+    said = iter(["First wish", "Second wish"])
+    user = build.model(script=lambda body: json.dumps({"done": False, "message": next(said)}))
+    simulation = {"persona": "A buyer", "goal": "A refund", "max_turns": 2, "checks": [contains("ok")]}
+    suites = Suites(api.for_subject("anna"))
+    run = suites.run(suites.make(obedient, scenario("Hello", simulation=simulation), judge_model=user))
+    page = show(admin, f"runs/{run['id']}/steps/1/2")
+    assert "Simulated user" in page and "First wish" in page and "Second wish" in page
+    api.delete("/subjects/anna")
+    assert "wish" not in show(admin, f"runs/{run['id']}/steps/1/2")
+    assert "anna" not in show(admin, f"runs/{run['id']}")
