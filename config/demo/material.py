@@ -78,7 +78,7 @@ def scenarios(*more_checks: Json) -> list[Json]:
 
 def traffic() -> Iterator[list[str]]:
     """Messages for the agent. A third leave ORD- off the order number, as people do."""
-    for number in range(1100, 1136):
+    for number in range(1100, 1148):
         order = f"#{number}" if number % 3 == 0 else f"ORD-{number}"
         yield [
             [f"Where is my order {order}?", "Thanks."],

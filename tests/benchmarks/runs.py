@@ -16,7 +16,6 @@ from tests.support.instance import running
 
 WORKLOADS = [(32, 8, 0), (32, 32, 0), (32, 8, 200)]
 REPEATS = 5
-POLL_SECONDS = 0.02
 TUNED = {
     "promptfoo": ["--variant", "provider", "--concurrency", "256"],
     "deepeval": ["--concurrency", "256"],
@@ -49,43 +48,13 @@ def _side_by_side(scenarios, turns, latency):
 
 def _ours(origin, scenarios, turns):
     with running() as instance:
-        path = f"/evaluations/{_suite(instance, origin, scenarios, turns)}/runs"
+        path = kit.suite(instance, origin, scenarios, turns)
         return median([_run(instance, path, origin, scenarios * turns) for _ in range(REPEATS + 1)][1:])
-
-
-def _suite(instance, origin, scenarios, turns):
-    work = kit.workload()
-    for name in ("agent", "judge"):
-        model = {
-            "provider": "openai",
-            "base_url": f"{origin}/v1",
-            "input_price_eur": 1,
-            "output_price_eur": 2,
-        }
-        instance.api("POST", "/models", {"name": name, **model})
-    agents = [instance.api("POST", "/agents", {"name": "agent", "model": "agent"})["id"]]
-    checks = [
-        {"kind": "contains_text", "expected": work["CONTAINS"]},
-        {"kind": "requires_pattern", "pattern": work["REGEX"]},
-        {"kind": "llm_judge", "expected": work["RUBRIC"]},
-    ]
-    written = [
-        {"title": f"Scenario {number}", "steps": [{"input": text, "checks": checks} for text in texts]}
-        for number, texts in enumerate(work["conversations"](scenarios, turns))
-    ]
-    suite = instance.api(
-        "POST", "/evaluations", {"name": "Workload", "agents": agents, "judge_model": "judge"}
-    )
-    instance.api("POST", f"/evaluations/{suite['id']}/versions", {"agents": agents, "scenarios": written})
-    return suite["id"]
 
 
 def _run(instance, path, origin, steps):
     began = time.monotonic()
-    [run] = instance.api("POST", path, {})["data"]
-    while run["finished_at"] is None:
-        time.sleep(POLL_SECONDS)
-        run = instance.api("GET", f"{path}/{run['id']}?results=false")
+    run = kit.played(instance, path)
     seconds, seen = time.monotonic() - began, _stats(origin)
     assert (run["status"], seen["agent"], seen["judge"], seen["bad_history"]) == ("passed", steps, steps, 0)
     return seconds

@@ -1,0 +1,54 @@
+"""100 runs of 10 organisations at once, each 32 x 8 turns, and small runs that are started behind them."""
+
+import copy
+import time
+from datetime import datetime
+
+from tests.benchmarks import kit
+from tests.support.instance import eventually, running
+
+ORGANISATIONS, RUNS_EACH = 10, 10
+SMALL = [{"title": "Small", "steps": [{"input": "Scenario 0 turn 0: hello"}]}]
+
+
+def measure():
+    if not kit.KIT.exists():
+        return {"skipped": f"the peer kit is not at {kit.KIT}"}
+    return {f"{latency} ms model": _crowd(latency) for latency in (200, 0)}
+
+
+def _crowd(latency):
+    with kit.mock(latency) as origin, running() as instance:
+        clients = [_client(instance, number) for number in range(ORGANISATIONS)]
+        suites = [(client, kit.suite(client, origin, 32, 8)) for client in clients]
+        began = time.monotonic()
+        for client, path in suites * RUNS_EACH:
+            client.api("POST", path, {})
+        small = [kit.played(client, path, scenarios=SMALL) for client, path in suites[:5]]
+        eventually(lambda: all(run["completed_steps"] for run in _runs(suites)))
+        moving = time.monotonic() - began
+        eventually(lambda: time.sleep(0.5) or all(run["finished_at"] for run in _runs(suites)))
+        seconds, runs = time.monotonic() - began, _runs(suites)
+    assert {run["status"] for run in runs} == {"passed"}
+    return {
+        "all finished, s": round(seconds, 1),
+        "every run has saved a step, s": round(moving, 1),
+        "a small run has begun, slowest of 5, s": max(_since_queued(run, "started_at") for run in small),
+        "and has finished, s": max(_since_queued(run, "finished_at") for run in small),
+    }
+
+
+def _client(instance, number):
+    client = copy.copy(instance)
+    client.key = instance.bootstrap(f"Organisation {number}")["key"]
+    return client
+
+
+def _runs(suites):
+    return [run for client, path in suites for run in client.api("GET", path)["data"]]
+
+
+def _since_queued(run, moment):
+    return round(
+        (datetime.fromisoformat(run[moment]) - datetime.fromisoformat(run["created_at"])).total_seconds(), 2
+    )
