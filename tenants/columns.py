@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from django.contrib.postgres import fields
 from django.db import models
+from django.db.models.lookups import IContains
 from psycopg.types.json import set_json_loads
 from pydantic_core import from_json, to_json
 
@@ -26,6 +27,13 @@ _ESCAPE = re.compile(r"\\(?:(u0000)|.)")
 class Text(TextField):
     def get_prep_value(self, value: Any) -> Any:
         return None if value is None else str(value).replace("\0", "\ufffd")
+
+
+@Text.register_lookup
+class _IContains(IContains):
+    """Django hands a search text to the database as it came, so without this it would not be cleaned."""
+
+    prepare_rhs = True
 
 
 class Id(Text):

@@ -66,7 +66,8 @@ class HostedForm(AgentForm):
 
     def adapt(self) -> None:
         super().adapt()
-        actor, held = self.actor, NOT_HOSTED | {"tools": []} | self.content
+        actor = self.actor
+        held: Json = {**NOT_HOSTED, "tools": [], **self.content}
         prompts = [held["prompt"]] if held["prompt"] else []
         self.initial["prompt"] = "".join(map(pin_value, prompts))
         self.initial["skills"] = list(map(pin_value, held["skills"]))

@@ -51,25 +51,28 @@ class TryForm(ServiceForm):
             if not name:
                 data[key] = text
             elif text:
-                data[group][name] = (
-                    value_of(self.rules[name].get("type"), text) if group == "variables" else text
-                )
+                data[group][name] = _value(self.rules[name], text) if group == "variables" else text
         return data
 
 
 def turn_shown(turn: Turn) -> Json:
     """An external agent's tool calls are not among its messages, so they are listed apart."""
     exchange = turn.trace.details.get("exchange")
-    body = ((exchange or {}).get("response") or {}).get("body")
-    ok = bool(body and 200 <= exchange["response"]["status"] < 300)
-    unread = ok and (turn.response.status != "completed" or turn.response.output_text.startswith(("{", "[")))
     return {
         "turn": turn.response,
         "said": turn.trace.messages,
         "withheld": turn.trace.details.get("withheld"),
         "exchange": exchange,
-        "paths": _text_paths(body) if unread and "withheld" not in turn.trace.details else [],
+        "paths": _text_paths(exchange["response"]["body"]) if _answer_missed(turn) else [],
     }
+
+
+def _answer_missed(turn: Turn) -> bool:
+    """The agent replied, but nothing was read from its reply, or JSON was taken for the answer."""
+    reply = turn.trace.details.get("exchange", {}).get("response")
+    if not reply or reply["status"] >= 300 or "withheld" in turn.trace.details:
+        return False
+    return bool(turn.response.status != "completed" or turn.response.output_text.startswith(("{", "[")))
 
 
 def _text_paths(body: str) -> list[tuple[str, str]]:
@@ -96,6 +99,11 @@ def _variables(content: Json) -> Json | None:
         return content["endpoint"]["variables"]
     prompts = pins_of(content | {"skills": []})
     return prompts[0].version.content["variables"] if prompts and prompts[0].version else None
+
+
+def _value(rule: Json, text: str) -> Any:
+    options = {as_text(option): option for option in rule.get("enum", ())}
+    return options[text] if text in options else value_of(rule.get("type"), text)
 
 
 def _variable_field(name: str, rule: Json) -> forms.Field:

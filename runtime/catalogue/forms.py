@@ -80,7 +80,7 @@ class RouterForm(ServiceForm):
             self.fields[f"models__{place}"] = forms.ChoiceField(
                 label=_("If that fails") if place else _("First try"), choices=choices, required=not place
             )
-        self.initial |= {f"models__{place}": name for place, name in enumerate(held)}
+        self.initial.update({f"models__{place}": name for place, name in enumerate(held)})
 
     def document(self) -> Json:
         data = super().document()

@@ -57,10 +57,8 @@ def connector_delete(actor: Actor, connector_id: str) -> None:
 def _listed_with(connector: Connector, data: ConnectorPatch) -> list[Json]:
     """Gives the connector what was sent, unsaved, and tries it."""
     given = data.given()
-    connector.url, connector.variables = (
-        given.get("url", connector.url),
-        given.get("variables", connector.variables),
-    )
+    for name in given.keys() & {"url", "variables"}:
+        setattr(connector, name, given[name])
     if "headers" in given:
         connector.sealed_headers = seal(data.headers) if data.headers else None
     if names_in(connector.url):
@@ -103,9 +101,8 @@ def _tools_save(actor: Actor, connector: Connector, listed: list[Json]) -> None:
     """A tool keeps its id and name. One that is gone stays while an agent names it, lest the agent stop."""
     held = {tool.remote_name: tool for tool in connector.tools.all()}
     taken = set(Tool.objects.filter(organisation=actor.organisation).values_list("name", flat=True))
-    tools = [
-        held.pop(each["name"], None) or _new_tool(actor, connector, each["name"], taken) for each in listed
-    ]
+    names = [each["name"] for each in listed]
+    tools = [held.pop(name) if name in held else _new_tool(actor, connector, name, taken) for name in names]
     for tool, each in zip(tools, listed, strict=True):
         tool.description, tool.parameters = each["description"], each["parameters"]
         tool.variables, tool.withdrawn = connector.variables, False

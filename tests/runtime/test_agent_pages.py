@@ -4,6 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from runtime.tools.models import Tool
 from tenants.operators.roles import Role
 from tests.support.clients import Api
 from tests.support.forms import fill, made_id, opened
@@ -240,3 +241,38 @@ def test_the_list_needs_no_more_queries_for_more_agents(admin, build):
     many, page = queries()
     assert many == few
     assert "Purpose 2" in page
+
+
+def test_a_try_sends_each_value_in_its_declared_type(admin, build, server):
+    rules = {"size": {"enum": [1, 2]}, "vip": {"type": "boolean"}, "code": {"type": "string"}}
+    endpoint = {
+        "protocol": "http",
+        "url": server.route("/chat", lambda _: "ok"),
+        "variables": {"properties": rules},
+    }
+    agent = build.agent(endpoint=endpoint | {"request": ["{{size}}", "{{vip}}", "{{code}}"]})
+    typed = {"variables-size": "2", "variables-vip": "false", "variables-code": "007"}
+    tried(admin, agent["id"], input="Hi", **typed)
+    assert server.requests[0].body == [2, False, "007"]
+
+
+def test_an_agent_from_traffic_is_described_without_a_url(api, admin):
+    api.post(
+        "/conversations/import", {"id": "1", "agent": "seen", "messages": [{"role": "user", "content": "Hi"}]}
+    )
+    [agent] = api.list("/agents")
+    assert "only known from its traffic" in show(admin, f"agents/{agent['id']}")
+    fill(admin, f"agents/{agent['id']}/edit", purpose="Sells")
+    draft = latest(admin, "agents", agent["id"])
+    assert (draft["purpose"], draft["endpoint"]) == ("Sells", None)
+
+
+def test_an_agent_with_the_most_tools_can_still_be_edited(api, admin, build):
+    names = [f"tool_{number}" for number in range(1000)]
+    home = api.organisation
+    Tool.objects.bulk_create(
+        Tool(organisation=home, name=name, description="", parameters={}) for name in names
+    )
+    agent = build.agent(tools=names)
+    fill(admin, f"agents/{agent['id']}/edit", purpose="Sells")
+    assert latest(admin, "agents", agent["id"])["tools"] == names

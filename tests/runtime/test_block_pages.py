@@ -124,3 +124,12 @@ def test_an_editor_reads_these_pages_and_changes_nothing(api, build):
     send(editor, f"models/{model['id']}/test", 403)
     send(editor, f"tools/{tool['id']}", 422, description="Mine", http__method="POST")
     assert api.get(f"/tools/{tool['id']}") == tool
+
+
+def test_a_search_is_plain_text(api, admin, build):
+    build.agent(tools=[build.tool("find")])
+    store = api.post("/memory-stores", {"name": "notes"})
+    api.post("/memory", {"store_id": store["id"], "text": "Open"})
+    for path in ("agents", "tools", f"memory/{store['id']}"):
+        for text in ("%25", "%00", "%5C"):
+            assert "Nothing matches" in show(admin, f"{path}?q={text}")
