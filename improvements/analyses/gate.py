@@ -67,9 +67,16 @@ def excerpts(thread_ids: Collection[str]) -> dict[str, Excerpt]:
 def _excerpt(thread: Thread, stored: Stored) -> Excerpt:
     excerpt = Excerpt(thread, [turn for turn, _ in stored], [])
     for turn, kept in stored:
-        excerpt.messages += messages_of(turn, kept)
+        excerpt.messages += messages_of(turn, kept) + _verdict(turn)
         excerpt.ends[turn.id] = len(excerpt.messages)
     return excerpt
+
+
+def _verdict(turn: Response) -> list[Message]:
+    """As a message, so that a comment loses the names that its conversation reveals."""
+    rated = turn.rating == "down" and f"The user gave this a thumbs down. {turn.feedback_comment or ''}"
+    failed = turn.status == "failed" and f"This turn failed. {turn.reason or ''}"
+    return [{"role": "note", "content": note.strip()} for note in (rated, failed) if note]
 
 
 @dataclass(frozen=True)
@@ -110,6 +117,7 @@ class Gate:
             case Authored():
                 return value.document()
             case Excerpt(thread=thread):
+                self.subject_ids.add(thread.subject_id or thread.id)  # It may name its person only later.
                 known = self._known(thread.subject_id) + ([thread.external_id] if thread.external_id else [])
                 return _shortened(value.view(self.pseudonymiser.conversation(value.messages, known)))
             case Memory():

@@ -4,15 +4,14 @@ from functools import partial
 
 from django.utils.translation import gettext_lazy as _
 
-from improvements.analyses.gate import Authored
 from improvements.analyses.window import Window
 from improvements.detectors.base import Detector, Draft, Finding, Share
-from improvements.drafting.rules import figures_only, rule_ask, rule_draft
+from improvements.drafting.abilities import tools_shown
+from improvements.drafting.rules import Rule, figures_only, rule_ask, rule_draft
 from improvements.drafting.wording import Toll, counted, percent, share
 from improvements.sampling.samples import EXAMPLES, examples, newest
 from improvements.sampling.topics import error_cause
 from runtime.agents.models import Agent
-from runtime.tools.models import Tool
 from runtime.turns.models import Response
 
 MAX_WORDINGS = 500
@@ -116,11 +115,10 @@ def _told(window: Window, causes: list[Cause]) -> str:
 def _draft(window: Window, agent: Agent, tool: str, causes: list[Cause]) -> Draft:
     if not (window.reads and causes):
         return figures_only(agent)
-    declared = Tool.visible_to(window.actor).filter(name=tool).first()
     sample = examples(Response.objects.filter(pk__in=causes[0].turn_ids[:MAX_TURNS]).order_by("-id"))
     data = {
-        "tool": Authored(declared) if declared else {"name": tool},
+        "tool": tools_shown(window, [tool], ("description", "parameters"))[0],
         "cause": causes[0].text,
         "conversations": [passage.excerpt for passage in sample],
     }
-    return rule_draft(window, agent, rule_ask(window, agent, TASK, data))
+    return rule_draft(window, agent, rule_ask(window, agent, TASK, data, Rule))

@@ -7,11 +7,12 @@ from pydantic_core import to_json
 
 from improvements.analyses.window import Window
 from improvements.detectors.base import MAX_EVIDENCE, Detector, Finding, Share
+from improvements.drafting.abilities import BUILT_IN
 from improvements.drafting.rules import addition
 from improvements.drafting.wording import counted, percent, share
 from runtime.agents.models import Agent
-from runtime.tools.schemas import LOAD_SKILL, REMEMBER, SEARCH_TOOLS
 from runtime.turns.models import Response, Trace
+from tenants.schemas import Json
 
 MAX_RESULT = 4000
 
@@ -83,7 +84,7 @@ class RepeatedFirstCall(Detector):
 
 def _is_look_up(tool: str) -> bool:
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[.-]", "_", tool).lower()
-    return tool not in (LOAD_SKILL, REMEMBER, SEARCH_TOOLS) and not _NO_LOOK_UP.search(words)
+    return tool not in BUILT_IN and not _NO_LOOK_UP.search(words)
 
 
 def _fixed_result(window: Window, agent: Agent, tool: str, opening: Opening) -> str | None:
@@ -107,7 +108,7 @@ def _fixed_result(window: Window, agent: Agent, tool: str, opening: Opening) -> 
 def _result(turn_id: str) -> str | None:
     trace = Trace.objects.filter(response_id=turn_id).first()
     messages = [*trace.details.get("opening", []), *trace.messages] if trace else []
-    call = next((message["tool_calls"][0] for message in messages if message.get("tool_calls")), {})
+    call: Json = next((message["tool_calls"][0] for message in messages if message.get("tool_calls")), {})
     results = (m for m in messages if m["role"] == "tool" and m.get("tool_call_id") == call.get("id"))
     return next((message.get("content") or "" for message in results), None)
 

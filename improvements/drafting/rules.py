@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
-from improvements.analyses.analyst import Question, Said
+from improvements.analyses.analyst import Question, S, Said
 from improvements.analyses.gate import Authored
 from improvements.analyses.window import Window
 from improvements.detectors.base import Draft
@@ -36,8 +36,8 @@ class Rule(Said):
     rule: Paragraph | None = Field(description="Null if no instruction would help.")
 
 
-def rule_ask(window: Window, agent: Agent, task: str, data: Json) -> Rule | None:
-    return window.ask(Question(task + HOW_TO_WRITE, {"agent": Authored(agent)} | data, Rule, agent))
+def rule_ask(window: Window, agent: Agent, task: str, data: Json, reply: type[S]) -> S | None:
+    return window.ask(Question(task + HOW_TO_WRITE, {"agent": Authored(agent)} | data, reply, agent))
 
 
 def rule_draft(window: Window, agent: Agent, reply: Rule | None, *, in_prompt: bool = False) -> Draft:

@@ -15,6 +15,7 @@ SAMPLE = 150  # A share near 20% is then right to within 7 points, 19 times in 2
 EXAMPLES = 6
 OPENING_MESSAGES = 3  # The first is often only a greeting.
 MAX_OPENING = 400
+BRIEF_MESSAGES = 12
 
 M = TypeVar("M", bound=Model)
 
@@ -28,10 +29,12 @@ class Passage:
     excerpt: Excerpt
 
     def in_context(self) -> Excerpt:
+        """The conversation as far as this turn."""
         return self.excerpt.up_to(self.turn)
 
-    def whole(self) -> Excerpt:
-        return replace(self.excerpt, view=transcript)
+    def in_brief(self) -> Excerpt:
+        """How the conversation began, with the agent's part in it."""
+        return replace(self.excerpt, view=lambda messages: transcript(messages[:BRIEF_MESSAGES]))
 
 
 def drawn(rows: QuerySet[M], size: int = SAMPLE) -> list[str]:

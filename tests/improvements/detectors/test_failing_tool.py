@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.planting import (
+from tests.support.detecting import (
     BAD_REPLIES,
     answering,
     apply,

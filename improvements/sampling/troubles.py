@@ -1,0 +1,150 @@
+"""An agent's conversations that ended badly, in groups that have one cause."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from django.db.models import Count
+
+from improvements.analyses.gate import Excerpt, excerpts
+from improvements.analyses.window import Window
+from improvements.grouping import group
+from improvements.sampling.samples import Passage, asked, drawn
+from improvements.sampling.topics import error_cause
+from runtime.agents.models import Agent
+
+COMPLAINTS = ("thumbs_down", "handed_over")
+SAME_COMMENT = 0.5
+# A topic or a tool that goes wrong less often than this is ordinary life, however large the traffic.
+LEAST_RATE = 0.1
+MOST = 0.8
+CHANCE = 0.01
+
+
+@dataclass
+class Case:
+    """A conversation of the sample, which stands for `weight` of the window's."""
+
+    passage: Passage
+    weight: float
+
+    @property
+    def outcome(self) -> str:
+        return str(self.passage.excerpt.thread.outcome)
+
+
+@dataclass
+class Trouble:
+    """`kind` says what the cases share: a `topic`, a `comment`, or the `cause` of a `failure` or a `tool`."""
+
+    kind: str
+    cases: list[Case] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list)
+    cause: str = ""
+    tool: str | None = None
+
+    @property
+    def size(self) -> int:
+        return round(_weight(self.cases))
+
+    @property
+    def exact(self) -> bool:
+        return all(case.weight == 1 for case in self.cases)
+
+
+def troubles(window: Window, agent: Agent, least: int) -> list[Trouble]:
+    totals = dict(window.threads(agent).values_list("outcome").annotate(threads=Count("*")))
+    if sum(totals.values()) - totals.get("ok", 0) < least:
+        return []
+    cases = defaultdict(
+        list, {outcome: _cases(window, agent, outcome, totals[outcome]) for outcome in totals}
+    )
+    commented = [each for each in _by_comment(cases["thumbs_down"]) if _is_group(each, least)]
+    told = {case.passage.turn.id for each in commented for case in each.cases}
+    others = [case for outcome in COMPLAINTS for case in cases[outcome] if case.passage.turn.id not in told]
+    found = [
+        *commented,
+        *_by_topic(others, cases["ok"] + cases["tool_error"]),
+        *_by_error(window, agent, cases["failed"] + cases["tool_error"]),
+    ]
+    return [each for each in found if _is_group(each, least)]
+
+
+def _is_group(trouble: Trouble, least: int) -> bool:
+    """In a sample one case stands for many, and is still only one."""
+    return trouble.size >= least and len(trouble.cases) >= min(least, 3)
+
+
+def _weight(cases: list[Case]) -> float:
+    return sum(case.weight for case in cases)
+
+
+def _cases(window: Window, agent: Agent, outcome: str, total: int) -> list[Case]:
+    sample = [
+        each for each in excerpts(drawn(window.threads(agent).filter(outcome=outcome))).values() if each.turns
+    ]
+    return [Case(_passage(each, outcome), max(total / len(sample), 1)) for each in sample]
+
+
+def _passage(excerpt: Excerpt, outcome: str) -> Passage:
+    turn = next((turn for turn in reversed(excerpt.turns) if turn.outcome == outcome), excerpt.turns[-1])
+    return Passage(turn, " ".join(asked(excerpt.messages)), excerpt.up_to(turn))
+
+
+def _by_comment(cases: list[Case]) -> list[Trouble]:
+    said = [(case, comment) for case in cases if (comment := case.passage.turn.feedback_comment)]
+    return [
+        Trouble("comment", [said[index][0] for index in members], [said[index][1] for index in members])
+        for members in group([comment for _, comment in said], SAME_COMMENT)
+    ]
+
+
+def _by_topic(bad: list[Case], fine: list[Case]) -> list[Trouble]:
+    """Bad and fine conversations are grouped together, to tell a topic that goes wrong from a common one."""
+    everyone, found = bad + fine, []
+    for members in group([case.passage.text for case in everyone]) if bad else []:
+        its_bad = [everyone[index] for index in members if index < len(bad)]
+        its_fine = [everyone[index] for index in members if index >= len(bad)]
+        if its_bad and _stands_out(its_bad, its_fine, bad, fine):
+            found.append(Trouble("topic", its_bad, [case.passage.text for case in its_bad]))
+    return found
+
+
+def _stands_out(its_bad: list[Case], its_fine: list[Case], bad: list[Case], fine: list[Case]) -> bool:
+    unseen = max((case.weight for case in fine), default=1) - 1  # What a sample may have just missed.
+    rate = _weight(its_bad) / (_weight(its_bad) + _weight(its_fine) + unseen)
+    if rate < LEAST_RATE:
+        return False
+    if rate >= MOST or len(its_bad) >= MOST * len(bad):
+        return True
+    size, other_bad = len(its_bad) + len(its_fine), len(bad) - len(its_bad)
+    elsewhere = other_bad / (other_bad + len(fine) - len(its_fine))
+    chances = (
+        math.comb(size, n) * elsewhere**n * (1 - elsewhere) ** (size - n)
+        for n in range(len(its_bad), size + 1)
+    )
+    return sum(chances) < CHANCE
+
+
+def _by_error(window: Window, agent: Agent, cases: list[Case]) -> list[Trouble]:
+    found: dict[tuple[str | None, str], Trouble] = {}
+    for case in cases:
+        tool, error = _error(case)
+        if error:
+            cause = error_cause(window, agent, error)
+            trouble = Trouble("tool" if tool else "failure", cause=cause, tool=tool)
+            found.setdefault((tool, cause), trouble).cases.append(case)
+    used = window.use(agent).tools
+    return [each for each in found.values() if each.size >= LEAST_RATE * used.get(each.tool or "", 0)]
+
+
+def _error(case: Case) -> tuple[str | None, str | None]:
+    """A tool's error counts only if no later call of that tool went well."""
+    if case.outcome == "failed":
+        return None, case.passage.turn.reason or "no answer"
+    turns = case.passage.excerpt.turns
+    unknown = {name for turn in turns for name in turn.tools_unknown}
+    last = {call["name"]: call["error"] for turn in turns for call in turn.tool_calls or []}
+    return next(
+        ((tool, error) for tool, error in last.items() if error and tool not in unknown), (None, None)
+    )
