@@ -22,7 +22,7 @@ def test_results_of_earlier_runs_stay_tied_to_a_step_by_its_id(api, suites, obed
     answers["q1"] = "no"
     suite = suites.make(obedient, *questions(5))
     baseline = suites.run(suite)
-    kept = [{name: each[name] for name in ("id", "title", "steps")} for each in suite["scenarios"][:4]]
+    kept = suite["scenarios"][:4]
     kept[3]["steps"][0]["input"] = "Another question"
     api.post(
         f"/evaluations/{suite['id']}/versions", {"agents": suite["agents"], "scenarios": kept + questions(1)}

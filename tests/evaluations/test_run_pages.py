@@ -251,3 +251,15 @@ def test_a_simulation_shows_all_its_turns_and_an_erased_persons_run_shows_none(a
     api.delete("/subjects/anna")
     assert "wish" not in show(admin, f"runs/{run['id']}/steps/1/2")
     assert "anna" not in show(admin, f"runs/{run['id']}")
+
+
+def test_another_organisation_finds_none_of_these_pages(outsider, suites, obedient):
+    suite, stranger = suites.make(obedient, *questions(1)), outsider.as_operator()
+    run = f"runs/{suites.run(suite)['id']}"
+    pages = [f"{run}{end}" for end in ("", "/changes", "/steps/1/1", "/compare")]
+    pages += [f"suites/{suite['id']}/{end}" for end in ("runs", "runs/new", "overview", "schedules")]
+    for path in pages:
+        show(stranger, path, expect=404)
+    for action in ("cancel", "retry", "regrade", f"results/{StepResult.objects.get().id}/checks/0"):
+        send(stranger, f"{run}/{action}", expect=404)
+    assert "No runs yet" in show(stranger, "runs")
