@@ -7,6 +7,7 @@ pytest_plugins = [
     "tests.support.grids",
     "tests.support.analysing",
     "tests.support.planting",
+    "tests.support.trying",
 ]
 
 import os  # noqa: E402

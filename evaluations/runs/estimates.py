@@ -37,10 +37,10 @@ class Price:
 def runs_estimate(actor: Actor, suite: Suite, data: RunIn) -> list[EstimateOut]:
     """Refuses whatever starting these runs would refuse."""
     runner, plans = runs_plan(actor, suite, data)
-    return [_estimate(actor, runner, plan) for plan in plans]
+    return [plan_estimate(actor, runner, plan) for plan in plans]
 
 
-def _estimate(actor: Actor, runner: Actor, plan: RunPlan) -> EstimateOut:
+def plan_estimate(actor: Actor, runner: Actor, plan: RunPlan) -> EstimateOut:
     run, agent, judge = plan.run, _agent_price(runner, plan), _judge_price(runner, plan)
     guess = total([agent.eur, judge.eur])
     earlier, factor = _correction(actor, runner, run) if guess else (None, Decimal(1))

@@ -20,6 +20,7 @@ from improvements.detectors.base import Detector
 from improvements.proposals.automatic import auto_apply
 from improvements.settings.schemas import Settings
 from improvements.settings.services import analysis_model, settings_of
+from improvements.trials.services import prove_unproved
 from runtime.catalogue.calls import Caller
 from runtime.catalogue.connections import route_for
 from tenants.actors import Actor
@@ -108,6 +109,7 @@ def _check(analysis: Analysis, detector: Detector, window: Window) -> Json:
     try:
         if window.analyst or not detector.needs_model:
             recorder.run()
+        _prove(recorder)
         applied = _auto_apply(recorder)
     except (LeaseLost, OperationalError, InterfaceError):
         raise
@@ -120,6 +122,14 @@ def _check(analysis: Analysis, detector: Detector, window: Window) -> Json:
     return {"outcome": "partial" if report.partial else "completed", **counts, **refused, **applied}
 
 
+def _prove(recorder: Recorder) -> None:
+    window = recorder.window
+    for proposal in recorder.touched if window.settings.prove_automatically else []:
+        with transaction.atomic():
+            recorder.analysis.need_lease()
+            prove_unproved(window.actor, proposal.id, window.report.counts)
+
+
 def _auto_apply(recorder: Recorder) -> Json:
     window, outcomes = recorder.window, []
     for proposal in recorder.touched:
@@ -127,7 +137,8 @@ def _auto_apply(recorder: Recorder) -> Json:
         if level != "propose":
             with transaction.atomic():
                 recorder.analysis.need_lease()
-                outcomes.append(auto_apply(window.actor, proposal.id, level))
+                needs_proof = window.settings.prove_automatically
+                outcomes.append(auto_apply(window.actor, proposal.id, level, needs_proof=needs_proof))
     return {"auto_applied": outcomes.count(True), "auto_apply_refused": outcomes.count(False)}
 
 

@@ -9,6 +9,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        ('evaluations', '0001_initial'),
         ('runtime', '0001_initial'),
         ('tenants', '0001_initial'),
     ]
@@ -125,6 +126,37 @@ class Migration(migrations.Migration):
                 'default_permissions': (),
             },
         ),
+        migrations.CreateModel(
+            name='Trial',
+            fields=[
+                ('id', tenants.columns.Id(db_collation='C', primary_key=True, serialize=False)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('agent_version', models.PositiveIntegerField()),
+                ('tried', tenants.columns.Document()),
+                ('bases', tenants.columns.Texts(base_field=tenants.columns.Text(), default=list, size=None)),
+                ('draft_version', models.PositiveIntegerField(null=True)),
+                ('repeats', models.PositiveIntegerField()),
+                ('estimate_eur', tenants.columns.Euros(decimal_places=12, max_digits=24)),
+                ('created_by', tenants.columns.Id(db_collation='C')),
+                ('status', tenants.columns.Id(db_collation='C', default='running')),
+                ('reason', tenants.columns.Text(null=True)),
+                ('result', tenants.columns.Document(null=True)),
+                ('finished_at', models.DateTimeField(null=True)),
+                ('outcome', tenants.columns.Id(db_collation='C', null=True)),
+                ('moved_before_apply', models.BooleanField(default=False)),
+                ('agent', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='runtime.agent')),
+                ('baseline', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='evaluations.run')),
+                ('candidate', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='evaluations.run')),
+                ('organisation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.organisation')),
+                ('proposal', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='trials', to='improvements.proposal')),
+                ('reproducing_baseline', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='evaluations.run')),
+                ('reproducing_candidate', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='evaluations.run')),
+            ],
+            options={
+                'abstract': False,
+                'default_permissions': (),
+            },
+        ),
         migrations.AddIndex(
             model_name='analysis',
             index=models.Index(fields=['organisation', '-id'], name='analysis_newest'),
@@ -144,5 +176,17 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='proposal',
             constraint=models.UniqueConstraint(condition=models.Q(('status__in', ('open', 'accepted'))), fields=('organisation', 'check_name', 'agent', 'finding_key', 'part'), name='proposal_live_once', nulls_distinct=False),
+        ),
+        migrations.AddIndex(
+            model_name='trial',
+            index=models.Index(condition=models.Q(('status', 'running')), fields=['organisation'], name='trial_running'),
+        ),
+        migrations.AddConstraint(
+            model_name='trial',
+            constraint=models.UniqueConstraint(condition=models.Q(('proposal', None)), fields=('agent', 'agent_version'), name='trial_once_per_version'),
+        ),
+        migrations.AddConstraint(
+            model_name='trial',
+            constraint=models.UniqueConstraint(condition=models.Q(('status', 'running')), fields=('proposal',), name='proof_one_at_a_time'),
         ),
     ]

@@ -7,6 +7,7 @@ from improvements.proposals.applying import TARGETS, proposal_apply
 from improvements.proposals.models import Proposal
 from improvements.proposals.schemas import ApplyIn, Decision, ProposalFilter, ProposalOut, WholeProposalOut
 from improvements.proposals.services import proposal_decide, proposal_list
+from improvements.trials.proofs import with_proofs
 from tenants.api.views import endpoint
 from tenants.schemas import Json
 
@@ -15,7 +16,7 @@ class ProposalApi(ImprovementsApi):
     @endpoint(query=ProposalFilter, lists=ProposalOut)
     def list(self, query: ProposalFilter) -> QuerySet[Proposal]:
         """List the proposals about what the policy reaches."""
-        return proposal_list(self.actor, query)
+        return proposal_list(self.actor, query).prefetch_related(with_proofs())
 
     @endpoint(returns=WholeProposalOut)
     def retrieve(self, id: str) -> Proposal:

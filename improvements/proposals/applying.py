@@ -11,6 +11,7 @@ from improvements.access import need_improvements
 from improvements.proposals.changes import KINDS, Change, ConnectorRequest, Revision, Written, skills_named
 from improvements.proposals.models import Proposal
 from improvements.pseudonymisation import placeholders
+from improvements.trials.proofs import proofs_freeze
 from runtime.agents.models import Agent
 from runtime.memory.models import Memory
 from runtime.prompts.models import Prompt
@@ -39,9 +40,10 @@ def proposal_apply(
     proposal = Proposal.find(actor, proposal_id, lock=True)
     if not proposal.is_live:
         raise Conflict(f"A proposal cannot move from {proposal.status} to applied.")
-    change = _applicable(actor, proposal, proposal.suggested if change is None else change)
+    change = change_applicable(actor, proposal, proposal.suggested if change is None else change)
     writer = _writer(actor, proposal)
-    _need_target_unchanged(proposal, change)
+    need_target_unchanged(proposal, change)
+    proofs_freeze(proposal)
     written = change_read(proposal, change).write(writer, proposal)
     if publish:
         written = [_published(writer, each) for each in written]
@@ -60,7 +62,7 @@ def proposal_vet(actor: Actor, proposal: Proposal) -> None:
     if (target := TARGETS.get(proposal.target_kind)) and target.in_policy:
         writer.need_allowed(target.capability, proposal.target_name)
     try:
-        _applicable(actor, proposal, proposal.suggested)
+        change_applicable(actor, proposal, proposal.suggested)
     except NotApplicable:
         return
     with transaction.atomic():
@@ -107,7 +109,7 @@ def in_effect_since(proposal: Proposal) -> datetime | None:
     return max((v.published_at for v in versions_written(proposal) if v.published_at), default=None)
 
 
-def _applicable(actor: Actor, proposal: Proposal, change: Json | None) -> Json:
+def change_applicable(actor: Actor, proposal: Proposal, change: Json | None) -> Json:
     if proposal.kind == ConnectorRequest.kind:
         raise NotApplicable("A connector has to be built by someone, who then marks the proposal applied.")
     if change is None:
@@ -127,7 +129,7 @@ def _writer(actor: Actor, proposal: Proposal) -> Actor:
     return replace(actor, applying=True, role=max(actor.role, Role.EDITOR))
 
 
-def _need_target_unchanged(proposal: Proposal, change: Json) -> None:
+def need_target_unchanged(proposal: Proposal, change: Json) -> None:
     kind = KINDS[proposal.kind]
     replaces = issubclass(kind, Revision) and any(change.get(name) is not None for name in kind.replacing)
     if replaces and target_moved_on(proposal):

@@ -5,6 +5,7 @@ from django.db import transaction
 from improvements.proposals.applying import TargetChanged, proposal_apply
 from improvements.proposals.changes import AgentChange, skills_named
 from improvements.proposals.models import Proposal
+from improvements.trials.proofs import proof_objection
 from tenants.actors import Actor
 from tenants.errors import Refusal
 
@@ -13,12 +14,16 @@ LEARNING = ("episode_patterns", "shared_procedure")
 
 
 @transaction.atomic
-def auto_apply(actor: Actor, proposal_id: str, level: str) -> bool | None:
+def auto_apply(actor: Actor, proposal_id: str, level: str, *, needs_proof: bool = False) -> bool | None:
     """Whether it was applied; None if it is not open, and so not an analysis's to decide."""
     proposal = Proposal.objects.select_for_update().get(pk=proposal_id)
     if proposal.status != "open":
         return None
-    refused = _held_back(actor, proposal, level) or _attempt(actor, proposal, level)
+    refused = (
+        _held_back(actor, proposal, level)
+        or (proof_objection(proposal, needs_proof) if level == "publish" else None)
+        or _attempt(actor, proposal, level)
+    )
     if refused:
         proposal.change(auto_apply_refused=refused)
     return not refused

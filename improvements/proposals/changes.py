@@ -145,6 +145,7 @@ class AgentTrim(Revision):
         draft = agent.versions.filter(status=DRAFT, number=proposal.figures.get("draft_version", 0)).first()
         if draft is None or not same(draft.content, self.edit(actor, agent.content)):
             draft = self.draft(actor, agent, proposal.id)
+        agent.versions.filter(pk=draft.pk).update(proposal_id=proposal.id)
         return [draft_publish(actor, agent, draft.number)]
 
 

@@ -4,6 +4,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, StringConstraints, model_validator
 
 from improvements.proposals.models import Proposal
+from improvements.trials.proofs import proof_shown
+from improvements.trials.schemas import ProofOut
 from tenants.api.paging import Paging
 from tenants.schemas import Json, Out, Schema
 
@@ -63,6 +65,7 @@ class ProposalOut(Out):
     decided_at: datetime | None
     applied_ref: Json | None
     auto_apply_refused: str | None
+    proof: ProofOut | None = Field(description="Its latest trial.")
     created_at: datetime
     updated_at: datetime
 
@@ -73,7 +76,7 @@ class ProposalOut(Out):
         if reference and reference["draft"] and proposal.for_key:
             reference = {name: value for name, value in reference.items() if name != "version"}
         evidence = {"evidence": list(proposal.evidence.all())} if "evidence" in cls.model_fields else {}
-        return vars(proposal) | evidence | {"applied_ref": reference}
+        return vars(proposal) | evidence | {"applied_ref": reference, "proof": proof_shown(proposal)}
 
 
 class WholeProposalOut(ProposalOut):

@@ -23,6 +23,8 @@ REFUSALS = {
         "It puts a skill learned from conversations on an agent. "
         "A person must apply and publish that skill first."
     ),
+    "not_proved": _("It is only published once a trial has cleared this very change."),
+    "harmful": _("A trial showed that it makes the agent worse."),
     "target_changed": _("Its target has a newer version than the one the change was made for."),
     "not_applicable": _("It needs something that does not exist yet."),
     "policy_denied": _("The organisation’s policy does not allow it."),

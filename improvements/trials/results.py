@@ -1,0 +1,133 @@
+"""What the finished runs of a trial show."""
+
+from django.db.models import Count, Sum
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from evaluations.comparisons.pairing import PairedStep, steps_pair
+from evaluations.comparisons.services import comparison_of
+from evaluations.comparisons.statistics import MARGIN
+from evaluations.runs.models import Run, steps_of
+from improvements.trials.models import Trial
+from runtime.turns.models import Response
+from tenants.schemas import Json
+
+
+def trial_settle(trial: Trial) -> None:
+    """With its row locked. It does nothing while a run is still going."""
+    if trial.status != "running" or not all(run.is_finished for run in trial.runs):
+        return
+    reason = _failure(trial)
+    result = None if reason else _result(trial)
+    status = "failed" if reason else "completed"
+    trial.change(status=status, reason=reason, result=result, finished_at=timezone.now())
+
+
+def cannot_show(scenarios: int, repeats: int) -> str:
+    shown = ngettext(
+        "This trial measured %(count)d scenario, with the suite's own checks and judge, and nothing else.",
+        "This trial measured %(count)d scenarios, with the suite's own checks and judge, and nothing else.",
+        scenarios,
+    )
+    unseen = _(
+        "Topics that the suite leaves out were not tried. A tool that is only needed now and then may "
+        "still be missed. A change of tone goes unnoticed unless a check looks for it."
+    )
+    chance = ngettext(
+        "Each version played every scenario %(count)d time, so another trial could turn out differently.",
+        "Each version played every scenario %(count)d times, so another trial could turn out differently.",
+        repeats,
+    )
+    return f"{shown % {'count': scenarios}} {unseen} {chance % {'count': repeats}}"
+
+
+def _failure(trial: Trial) -> str | None:
+    """A broken judge makes both sides look equal, so one error voids the trial.
+
+    Keys read this, so it quotes nothing from a run.
+    """
+    runs = trial.runs
+    if not trial.baseline or not trial.candidate or any(run.expired_at for run in runs):
+        return "Its runs were deleted before they could be compared."
+    if any(run.status == "cancelled" for run in runs):
+        return "One of its runs was cancelled."
+    if steps := sum(run.errored_steps + run.total_steps - run.completed_steps for run in runs):
+        return f"{steps} of its steps errored, so the runs cannot be compared."
+    if checks := sum(run.errored_checks for run in runs):
+        return f"{checks} of its checks errored, so the runs cannot be compared."
+    return None
+
+
+def _result(trial: Trial) -> Json:
+    steps = steps_pair(trial.baseline, trial.candidate)
+    comparison = comparison_of(trial.baseline, trial.candidate, steps, MARGIN)
+    before, after = _side(trial.baseline), _side(trial.candidate)
+    return {
+        "baseline": before,
+        "candidate": after,
+        "scenarios": len({step.scenario_id for step in steps}),
+        "verdict": comparison.verdict,
+        "difference": comparison.difference.model_dump(),
+        "regressed": _regressed(steps),
+        "improved": comparison.improved,
+        "cost_change": _change(before["agent_cost_eur"], after["agent_cost_eur"]),
+        "latency_change": _change(before["mean_latency_ms"], after["mean_latency_ms"]),
+        "reproducing": _reproducing(trial) if trial.reproducing_baseline else None,
+    }
+
+
+def _side(run: Run) -> Json:
+    """`agent_cost_eur` leaves out judging, which real traffic does not pay for."""
+    spent = Response.objects.filter(thread__run_id=run.id).aggregate(
+        turns=Count("*"), priced=Count("cost_eur"), eur=Sum("cost_eur", default=0)
+    )
+    return {
+        "run_id": run.id,
+        "score": run.score,
+        "mean_score": run.mean_score,
+        "cost_eur": None if run.cost_eur is None else float(run.cost_eur),
+        "agent_cost_eur": float(spent["eur"]) if spent["priced"] == spent["turns"] else None,
+        "mean_latency_ms": run.mean_latency_ms,
+        "turns": spent["turns"],
+    }
+
+
+def _change(before: float | None, after: float | None) -> float | None:
+    return round(after / before - 1, 9) if before and after is not None else None
+
+
+def _regressed(steps: list[PairedStep]) -> list[Json]:
+    return [
+        {
+            "scenario_id": step.scenario_id,
+            "step_id": step.step_id,
+            "title": side.scenario["title"],
+            "step": steps_of(side.scenario).index(side.step) + 1,
+        }
+        for step in steps
+        if step.change == "regressed" and (side := step.candidate)
+    ]
+
+
+def _reproducing(trial: Trial) -> Json:
+    before, after = trial.reproducing_baseline, trial.reproducing_candidate
+    steps = steps_pair(before, after)
+    failed_before = {step.scenario_id for step in steps if step.baseline and not step.baseline.passes}
+    failed_after = {step.scenario_id for step in steps if step.candidate and not step.candidate.passes}
+    scenarios = [
+        {
+            "title": scenario["title"],
+            "before": "failed" if scenario["id"] in failed_before else "passed",
+            "after": "failed" if scenario["id"] in failed_after else "passed",
+        }
+        for scenario in after.scenarios
+    ]
+    return {
+        "baseline": _side(before),
+        "candidate": _side(after),
+        "scenarios": scenarios,
+        "reproduced": len(failed_before),
+        "fixed": len(failed_before - failed_after),
+        "regressed": _regressed(steps),
+    }
