@@ -21,7 +21,7 @@ class Identified(models.Model):
 
     class Meta:
         abstract = True
-        default_permissions: tuple[str, ...] = ()
+        default_permissions: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, *values: Any, **fields: Any) -> None:
         if not values and "id" not in fields:

@@ -103,9 +103,10 @@ def check_controls(context: Context, at: str, check: CheckForm) -> str:
 
 @register.filter
 def summary(check: CheckForm) -> str:
-    """Its kind, and what was typed into its first field."""
-    label, first = _(KINDS[check.kind].label), check.text(fields_of(check.kind)[0].name)
-    return f"{label}: {first[:80]}" if first else label
+    """Its kind, and what was typed into its first field unless that is a mere setting."""
+    label, first = _(KINDS[check.kind].label), fields_of(check.kind)[0]
+    text = check.text(first.name) if first.default is None else ""
+    return f"{label}: {text[:80]}" if text else label
 
 
 @register.filter

@@ -11,9 +11,10 @@ from django.shortcuts import render
 from django.urls import URLPattern, path
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
+from pydantic_core import to_json
 
 from runtime.versions import drafts
-from runtime.versions.changes import Describe, changes
+from runtime.versions.changes import Change, Describe, changes
 from runtime.versions.models import PUBLISHED, Version, Versioned
 from runtime.versions.naming import reference_names, with_authors
 from runtime.versions.services import version_restore
@@ -24,6 +25,7 @@ from tenants.errors import Conflict, Invalid
 from tenants.schemas import Json
 
 PAGE = 50
+PAGE_BYTES = 200_000
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ class VersionPages:
         )
         if item := request.GET.get("item"):
             found = [change for change in found if change.item_id == item]
-        page = Paginator(found, PAGE).get_page(request.GET.get("page"))
+        page = Paginator(found, _per_page(found)).get_page(request.GET.get("page"))
         context |= {"version": version, "page": page, "whole": whole}
         return render(request, self.template, self._context(actor, row) | context)
 
@@ -104,6 +106,12 @@ class VersionPages:
         links = {"list": org_url(actor, f"{self.name}s"), "row": org_url(actor, self.name, row.id)}
         links |= {page: org_url(actor, f"{self.name}-{page}", row.id) for page in ("versions", "edit")}
         return {"row": row, "plural": self.plural, "links": links}
+
+
+def _per_page(found: list[Change]) -> int:
+    """Fewer when they are long: one added scenario can be hundreds of lines."""
+    size = len(to_json([(change.before, change.after) for change in found]))
+    return max(1, min(PAGE, PAGE_BYTES * len(found) // size))
 
 
 def _published_context(version: Version) -> Json:

@@ -76,6 +76,8 @@
     const inputs = [...(part?.querySelectorAll("textarea, .field input") ?? [])];
     const next = refused ?? inputs.find((input) => !input.value) ?? inputs[0] ?? document.getElementById(focused);
     next?.focus();
+    // Folding one step and opening another moves everything between them.
+    if (part && form().querySelector(".folded")) next?.scrollIntoView({ block: "center" });
   });
   document.addEventListener("toggle", ({ target }) => {
     if (target.matches(".kinds[open]")) target.lastElementChild.lastElementChild.scrollIntoView({ block: "nearest" });

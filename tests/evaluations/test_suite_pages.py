@@ -114,3 +114,9 @@ def test_a_large_suite_is_paged_and_searched_in_as_many_queries_as_a_small_one(
     )
     assert queries() == few
     assert [show(admin, f"{at}?{q}").count(">Case ") for q in ("", "page=3", "q=order+77")] == [49, 21, 1]
+
+
+def test_long_changes_are_spread_over_more_pages(admin, build, suites):
+    suite = suites.make(build.agent(), *[scenario("x" * 90_000, title="Long")] * 3)
+    pages = [show(admin, f"suites/{suite['id']}/versions/2?page={number}") for number in (1, 2)]
+    assert [page.count("Title: Long") for page in pages] == [2, 1]

@@ -71,10 +71,10 @@ def test_the_judge_gives_a_score_and_a_reason_and_the_check_passes_from_its_thre
     assert (result["outcome"], result["score"], result["reason"]) == (outcome, score, "It is so.")
 
 
-def test_a_judge_that_times_out_is_errored_and_not_passed(judge, settings):
+def test_a_judge_that_times_out_is_errored_and_not_passed(judge, server, settings):
     settings.MODEL_TIMEOUT = 0.3
     result = judge(lambda _: asyncio.sleep(30, VERDICT))
-    assert (result["outcome"], result["score"]) == ("errored", None)
+    assert (result["outcome"], result["score"]) == ("errored", None) and asked(server)
 
 
 def test_a_judge_that_cannot_be_reached_is_errored_and_not_passed(judge):
