@@ -55,7 +55,7 @@ def schema_of(rows: list[Json]) -> Json | None:
 def variables_field(schema: Json | None, **options: Any) -> forms.Field:
     """Rows, unless the schema says more than rows can hold: then it is edited as JSON."""
     rows = rows_of(schema)
-    plain = all(row["type"] in list(TYPES) for row in rows) and _gist(schema_of(rows)) == _gist(schema)
+    plain = all(map(_fits_inputs, rows)) and _gist(schema_of(rows)) == _gist(schema)
     return (VariableRows if plain else JsonText)(required=False, initial=schema, **options)
 
 
@@ -94,6 +94,11 @@ class VariableRows(forms.Field):
             if names.count(name) > 1:
                 raise forms.ValidationError(_("%(name)s is declared twice.") % {"name": name})
         return schema_of(value)
+
+
+def _fits_inputs(row: Json) -> bool:
+    """A one-line input would drop a line break."""
+    return row["type"] in list(TYPES) and not {"\n", "\r"} & set(row["default"] + row["enum"])
 
 
 def _rule(row: Json) -> Json:

@@ -128,3 +128,12 @@ def test_a_run_under_a_cap_outlasts_a_lost_connection(api, build, suites, monkey
     monkeypatch.setattr(meter, "_decide", commit_and_lose_the_answer)
     assert suites.run(suites.make(build.agent(), scenario("one")))["status"] == "passed"
     assert not outages and not Reservation.objects.exists()
+
+
+def test_an_external_agent_is_not_asked_again_after_a_crash(build, suites, server, stall):
+    url = server.route("/chat", lambda request: stall.once("fine") if request.body == ["two"] else "fine")
+    agent = build.agent(endpoint={"protocol": "http", "url": url, "request": ["{{input}}"]})
+    run = suites.start(suites.make(agent, scenario("one", "two", "three")))
+    stall.take_over(saved=1)
+    assert [result["status"] for result in suites.read(run)["results"]] == ["passed", "errored", "errored"]
+    assert [request.body for request in server.requests] == [["one"], ["two"]]
