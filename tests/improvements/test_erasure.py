@@ -63,3 +63,13 @@ def test_analysis_traces_go_after_the_term(api, analyses):
         AnalysisTrace.objects.update(created_at=timezone.now() - timedelta(days=days))
         ticked.send(None)
         assert AnalysisTrace.objects.count() == left
+
+
+def test_what_was_analysed_before_it_named_its_person_goes_with_them(api, analyses, database):
+    api.delete(f"/subjects/{PERSON}")
+    load(api, refund("later", TEXT, "Error: over the total"))
+    analyses.model(lambda _: RULE)
+    analyses.run()
+    load(api, refund("later", TEXT, "Error: over the total", subject_id=PERSON))
+    api.delete(f"/subjects/{PERSON}")
+    assert (len(evidence(api, analyses)), leaks(database)) == (3, [])
