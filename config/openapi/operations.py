@@ -3,7 +3,7 @@
 import inspect
 import re
 from http import HTTPStatus
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from drf_spectacular.openapi import AutoSchema
 from pydantic import BaseModel
@@ -55,25 +55,27 @@ class InvalidProblem(Problem):
 
 
 class EndpointSchema(AutoSchema):
-    view: ApiViewSet
-
     def __init__(self, uses: Uses) -> None:
         super().__init__()
         self.uses = uses
 
+    @property
+    def viewset(self) -> ApiViewSet:
+        return cast(ApiViewSet, self.view)
+
     def get_operation(self, path: str, path_regex: str, path_prefix: str, method: str, registry: Any) -> Json:
-        handler = getattr(self.view, self.view.action)
+        handler = getattr(self.viewset, self.viewset.action)
         declared, other = handler.endpoint, getattr(handler, "media", media())
         summary, _, description = (inspect.getdoc(handler) or "").partition("\n\n")
         words = [part.replace("-", "_") for part in path.split("/") if part and "{" not in part]
-        verb = _VERBS.get(self.view.action)
+        verb = _VERBS.get(self.viewset.action)
         operation: Json = {
             "operationId": "_".join([*words, verb] if verb else words),
             "summary": " ".join(summary.split()),
             "description": description,
             "tags": [path.split("/")[1]],
             "security": [{"key": []}],
-            "x-capabilities": [*self.view.capability, *declared.also],
+            "x-capabilities": [*self.viewset.capability, *declared.also],
             "parameters": [
                 *_path_parameters(path_regex),
                 *_query_parameters(declared),
@@ -91,7 +93,7 @@ class EndpointSchema(AutoSchema):
 
     def _headers(self, handler: Any) -> list[Json]:
         applies = {
-            rules.HEADER: self.view.for_people,
+            rules.HEADER: self.viewset.for_people,
             idempotency.HEADER: handler.endpoint.idempotent,
             "If-Match": if_match.__name__ in inspect.unwrap(handler).__code__.co_names,
         }
@@ -134,7 +136,7 @@ class EndpointSchema(AutoSchema):
 
     def _refusal(self, status: int, other: media) -> Json:
         # A route of another protocol, such as OTLP, refuses as that protocol says.
-        if type(self.view).handle_exception is not ApiViewSet.handle_exception:
+        if type(self.viewset).handle_exception is not ApiViewSet.handle_exception:
             return {"description": HTTPStatus(status).phrase, "content": _raw(other.gives)}
         schema = self._use(InvalidProblem if status == 422 else Problem, "serialization")
         return {
