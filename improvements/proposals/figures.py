@@ -14,11 +14,20 @@ LABELS = {
     "tool": _("Tool"),
     "skill": _("Skill"),
     "agents": _("Agents"),
+    "sampled": _("Read by the model"),
+    "estimated": _("Estimated from a sample"),
+    "turns_in_vain": _("Turns that looked for a tool in vain"),
+    "other_share": _("Other turns that ended badly"),
+    "people": _("People"),
+    "words": _("Words"),
+    "tools": _("Tools"),
+    "topic": _("Topic"),
+    "topics": _("Topics"),
     "calls": _("Calls"),
     "failures": _("Failed calls"),
     "cause": _("Cause"),
     "causes": _("Commonest causes"),
-    "conversations": _("Conversations affected"),
+    "conversations": _("Conversations"),
     "cost_eur": _("What they cost"),
     "calls_saved_per_month": _("Calls saved a month"),
     "tokens_saved_per_month": _("Tokens saved a month"),
@@ -33,10 +42,15 @@ SHARE_OF = {
     "off_purpose_agent": _("Conversations outside its purpose"),
     "repeated_first_call": _("Conversations that open with this call"),
     "recurring_failure": _("Conversations that went wrong this way"),
+    "instruction_procedure": _("Share of the instructions"),
+    "shared_procedure": _("Conversations with this sequence"),
+    "evaluation_drafts": _("Conversations that no scenario is like"),
     "unused_skill": _("Turns that loaded it"),
 }
 # The proof shows these.
 OF_A_TRIAL = {"baseline", "candidate", "cannot_show", "trial_id", "draft_version"}
+# With these a check recognises its finding in the next analysis.
+BOOKKEEPING = {"procedure", "instructions"}
 
 
 class Figure(NamedTuple):
@@ -62,9 +76,8 @@ def share_label(check: str) -> Any:
 
 def figures_shown(check: str, figures: Json) -> Figures:
     shown = Figures([], [], [])
-    for name in sorted(
-        figures.keys() - OF_A_TRIAL, key=lambda each: (each != "share", [*figures].index(each))
-    ):
+    names = [name for name in figures if name not in OF_A_TRIAL | BOOKKEEPING]
+    for name in sorted(names, key=lambda each: each != "share"):
         value, label = figures[name], share_label(check) if name == "share" else _label(name)
         if isinstance(value, list) and value and all(isinstance(row, dict) for row in value):
             shown.tables.append(_table(label, value))
