@@ -51,6 +51,8 @@ COUNTS = {
     "trial_key_uncapped": _("Trials not started, since the trial key has no monthly cap"),
     "budget_exhausted": _("Trials not started, since they would cost more than the month has left"),
     "trial_not_permitted": _("Trials not started, since the trial key may not use the agent or the model"),
+    "no_suite": _("Proofs not started, since the agent has no suite"),
+    "not_provable": _("Proofs not started, since there is no finished change or no hosted agent to try"),
     "trial_limit": _("Trials not started, since three already were"),
     "queued": _("Trials started"),
     "running": _("Earlier trials that are still running"),

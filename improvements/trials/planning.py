@@ -97,7 +97,10 @@ def trial_plan(
 ) -> Plan:
     """`spare_judge` grades the reproducing scenarios when the suite itself needs no judge."""
     agent, runs = candidate.agent, {}
-    shared = suite_fields(suite, suite.shown.number, suite.content) | {"purpose": "trial", "repeats": repeats}
+    shared: Json = suite_fields(suite, suite.shown.number, suite.content) | {
+        "purpose": "trial",
+        "repeats": repeats,
+    }
     groups = [("", suite.content["scenarios"], shared["judge_model"])]
     groups += [("reproducing_", reproducing, shared["judge_model"] or spare_judge)] if reproducing else []
     sides = [
@@ -109,7 +112,7 @@ def trial_plan(
         for side, definition, version in sides:
             _need_reach(runner, agent, definition, judge if needs_judge(scenarios) else None)
             # Only the published version on the published suite shows nothing that is still a draft.
-            own = {"agent_version": version, "judge_model": judge, "hidden": group + side != "baseline"}
+            own: Json = {"agent_version": version, "judge_model": judge, "hidden": group + side != "baseline"}
             runs[group + side] = run_plan(actor, runner, agent, definition, scenarios, **shared | own)
     return Plan(runner, candidate, suite, runs, _estimate(runner, suite, agent, list(runs.values())))
 

@@ -70,8 +70,12 @@ def same_change(one: Json | None, other: Json | None) -> bool:
 
 def with_proofs() -> Any:
     """For `prefetch_related`, so that a list of proposals costs one query more."""
-    still = {name: _still_current(kind) for name, kind in BASES.items()}
-    return Prefetch("trials", Trial.objects.annotate(**still).order_by("-id"), to_attr="proofs")
+    return Prefetch("trials", with_bases(Trial.objects.order_by("-id")), to_attr="proofs")
+
+
+def with_bases(trials: QuerySet[Trial]) -> QuerySet[Trial]:
+    """A `Proof` needs these: which of the trial's bases are still the published version."""
+    return trials.annotate(**{name: _still_current(kind) for name, kind in BASES.items()})
 
 
 def proofs_of(proposal: Proposal, change: Json | None) -> list[Proof]:
