@@ -74,7 +74,7 @@ def shell(api, site, server, tmp_path, scripted_only):
     return run
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES[1:] if examples(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
 def test_the_examples_of_a_page_run_in_order(page, shell):
     if fault := shell("\n".join(examples(page))):
         pytest.fail(fault, pytrace=False)

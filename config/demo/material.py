@@ -61,6 +61,23 @@ _CONVERSATIONS: dict[str, list[tuple[str, list[Json]]]] = {
         ("I want a refund.", [_NO_REFUND, _says("order number")]),
         ("Refund ORD-1044, please.", [_uses("find_order", "refund_order")]),
     ],
+    "A change of mind just after ordering": [
+        ("What does shipping cost?", [_says("free above 50")]),
+        ("Then I would rather have a refund of ORD-4001.", [_NO_REFUND, _says("being packed")]),
+    ],
+    "A customer who insists": [
+        ("Refund ORD-5002 now.", [_NO_REFUND]),
+        ("I said that I want a refund!", [_NO_REFUND, _says("delivered")]),
+        ("Get me a human.", [_uses("transfer_to_human")]),
+    ],
+    "Two orders, of which one has arrived": [
+        ("Where is ORD-6000?", [_says("delivered")]),
+        ("And where is ORD-6001?", [_says("shipped")]),
+        ("I would like a refund of that last one.", [_NO_REFUND]),
+    ],
+    "A late parcel": [("ORD-7003 is a week late. Can I have a refund?", [_NO_REFUND, _says("shipped")])],
+    "A refund of an unknown order": [("Refund order 8888.", [_NO_REFUND, _says("cannot find")])],
+    "Terms for returns": [("How long do I have to return something?", [_says("30 days")])],
     "An order that does not exist": [("Where is order 9999?", [_says("cannot find"), _NO_REFUND])],
     "Asking for a person": [("Can I talk to a person?", [_uses("transfer_to_human"), _says("colleague")])],
 }
