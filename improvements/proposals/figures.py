@@ -81,9 +81,9 @@ def figures_shown(check: str, figures: Json) -> Figures:
         value, label = figures[name], share_label(check) if name == "share" else _label(name)
         if isinstance(value, list) and value and all(isinstance(row, dict) for row in value):
             shown.tables.append(_table(label, value))
-        elif _is_number(value) or (value is None and name.endswith("_eur")):
+        elif _is_number(value):
             shown.amounts.append(Figure(label, _text(name, value)))
-        elif value:
+        elif value or (value is None and name.endswith("_eur")):
             shown.facts.append(Figure(label, _text(name, value)))
     return shown
 

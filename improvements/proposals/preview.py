@@ -21,7 +21,7 @@ from tenants.schemas import Json
 
 
 def differences(actor: Actor, proposal: Proposal, change: Json | None) -> list[Change]:
-    """Without its scenarios, which are shown as conversations. Raises `Invalid` for a change that is."""
+    """Without its scenarios, which are shown as conversations. Refuses an invalid change."""
     if change is None:
         return []
     parsed, describe = KINDS[proposal.kind].parse(change), reference_names(actor)

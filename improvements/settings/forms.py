@@ -39,7 +39,9 @@ class SettingsForm(ServiceForm):
     )
     timezone = forms.ChoiceField(label=_("Time zone"), choices=lambda: [(z, z) for z in timezones().values()])
     window_days = forms.IntegerField(label=_("Days to read"))
-    min_turns = forms.IntegerField(label=_("Fewest turns"), help_text=_("A share of fewer is no finding."))
+    min_turns = forms.IntegerField(
+        label=_("Fewest turns"), help_text=_("A share needs this many turns behind it.")
+    )
     dismiss_quiet_days = forms.IntegerField(
         label=_("Quiet days"), help_text=_("After a dismissal, unless the share doubles.")
     )
@@ -68,7 +70,8 @@ class SettingsForm(ServiceForm):
             if chosen := self.initial[name]:
                 choices.setdefault(chosen, _("%(name)s (no longer available)") % {"name": chosen})
             self.fields[name].choices = choices  # type: ignore[attr-defined]
-        self.checks = [self._check(name, detector) for name, detector in DETECTORS.items()]
+        by_label = sorted(DETECTORS.items(), key=lambda each: str(each[1].label))
+        self.checks = [self._check(name, detector) for name, detector in by_label]
         self.levels = [self._level(name) for name, kind in KINDS.items() if len(kind.levels) > 1]
 
     def document(self) -> Json:
@@ -82,9 +85,9 @@ class SettingsForm(ServiceForm):
         if (default := detector.model_fields["threshold"].default) is None:
             return detector, switch, None
         kind, label = (
-            (forms.FloatField, _("From a share of"))
+            (forms.FloatField, _("Threshold, 0 to 1"))
             if isinstance(default, float)
-            else (forms.IntegerField, _("From a count of"))
+            else (forms.IntegerField, _("Threshold"))
         )
         self.fields[limit] = kind(label=label)
         return detector, switch, limit

@@ -6,6 +6,7 @@
   const form = document.querySelector("form[data-keep]");
   if (!form) return;
 
+  form.querySelector("[role=alert]")?.scrollIntoView({ block: "center" });
   form.querySelector("details.edit > summary")?.addEventListener("click", ({ currentTarget }) => {
     const details = currentTarget.parentElement;
     if (!details.open) setTimeout(() => details.querySelector("textarea").focus());
