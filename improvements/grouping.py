@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 Vector = dict[str, float]
 
@@ -125,15 +125,19 @@ def _vectors(documents: list[tuple[str, ...]]) -> list[Vector]:
     return [_unit((term, weights[term]) for term in terms) for terms in documents]
 
 
-def group(texts: Sequence[str], threshold: float = THRESHOLD) -> list[list[int]]:
+def group(
+    texts: Sequence[str], threshold: float = THRESHOLD, ignoring: Container[str] = ()
+) -> list[list[int]]:
     """Every index once: the largest group first, and in each the most typical text first.
 
     `threshold` is the cosine similarity, from 0 to 1, that a text needs with the centre of its group. The
-    default finds topics; 0.7 finds one statement in slightly different words.
+    default finds topics; 0.7 finds one statement in slightly different words. The stems in `ignoring`
+    count only in a text that has no others.
     """
     copies: defaultdict[tuple[str, ...], list[int]] = defaultdict(list)
     for index, text in enumerate(texts):
-        copies[stems(text)].append(index)
+        its = stems(text)
+        copies[tuple(stem for stem in its if stem not in ignoring) or its].append(index)
     documents = sorted(copies, key=lambda terms: (-len(copies[terms]), len(terms), terms))
     vectors, indices = _vectors(documents), [copies[terms] for terms in documents]
     groups = _assign(vectors, (), threshold)

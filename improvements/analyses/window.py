@@ -1,5 +1,6 @@
 """What one check gets to see and do: the traffic of a period, the analysis model, and its counts."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -146,6 +147,12 @@ class Window:
         if (key := agent.id if agent else None) not in self._pseudonymisers:
             self._pseudonymisers[key] = pseudonymiser_for(self.settings, agent)
         return self._pseudonymisers[key]
+
+    def has_calls_to_spare(self, calls: int) -> bool:
+        """For looking: a tenth of the budget is kept for drafting what was found. If not, it is partial."""
+        spare = self.analyst is not None and self.analyst.calls + calls <= math.ceil(0.9 * self.analyst.limit)
+        self.report.partial |= not spare
+        return spare
 
     def ask(self, question: Question[S]) -> S | None:
         return self.ask_all([question])[0]

@@ -54,7 +54,7 @@ class EvaluationDrafts(Detector):
             elif frequent := [
                 t for t in topics if len(t) >= max(FREQUENT_COUNT, FREQUENT_SHARE * len(sample))
             ]:
-                yield _gaps(window, agent, frequent[:MAX_TOPICS], existing, len(sample))
+                yield _gaps(window, agent, frequent[:MAX_TOPICS], existing, sample)
 
 
 def _untested(sample: list[Passage], scenarios: list[Json]) -> list[Topic]:
@@ -85,10 +85,10 @@ def _no_suite(window: Window, agent: Agent, topics: list[Topic], existing: list[
     )
 
 
-def _gaps(window: Window, agent: Agent, topics: list[Topic], existing: list[Json], read: int) -> Finding:
+def _gaps(window: Window, agent: Agent, topics: list[Topic], existing: list[Json], sample: Topic) -> Finding:
+    read = len(sample)
     part, total = share(sum(map(len, topics)), read), window.use(agent).conversations
-    words = [", ".join(shared_words(window, agent, [each.text for each in topic], 3)) for topic in topics]
-    names = [each for each in words if each]
+    names = [name for topic in topics if (name := _name(window, agent, topic, sample))]
     return Finding(
         agent,
         "topics",
@@ -103,6 +103,12 @@ def _gaps(window: Window, agent: Agent, topics: list[Topic], existing: list[Json
         evidence=lambda: [passage.turn for topic in topics for passage in topic],
         drafts=lambda: _drafts(window, agent, topics, existing, max(len(topics), LEAST_KEPT + 1)),
     )
+
+
+def _name(window: Window, agent: Agent, topic: Topic, sample: Topic) -> str:
+    its = {passage.turn.id for passage in topic}
+    others = [passage.text for passage in sample if passage.turn.id not in its]
+    return ", ".join(shared_words(window, agent, [passage.text for passage in topic], 3, others))
 
 
 def _drafts(

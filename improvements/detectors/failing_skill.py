@@ -60,7 +60,8 @@ class FailingSkill(Detector):
         if record.bad / record.turns < self.threshold or with_it <= without:
             return Finding(None, skill.id, figures, fires=False)
         bad = window.turns().filter(skills_loaded__contains=[skill.name]).exclude(outcome="ok")
-        toll, names = Toll.of(bad), listed([agent.name for agent in record.agents[:3]])
+        toll, agents = Toll.of(bad), record.agents
+        names = listed([agent.name for agent in agents]) if len(agents) <= 3 else "the agents that use it"
         against = f", against {percent(without)} of the other turns of {names}" if record.other_turns else ""
         return Finding(
             None,
@@ -69,7 +70,7 @@ class FailingSkill(Detector):
             title=f"{percent(with_it).capitalize()} of the turns with the skill {skill.name} end badly",
             summary=(
                 f"Of {counted(record.turns, 'turn')} that loaded it, {percent(with_it)} ended in a "
-                f"thumbs down, a hand-over or an error{against}. That is {toll}."
+                f"thumbs down, a hand-over or an error{against}. That spoiled {toll}."
             ),
             impact=record.bad,
             evidence=partial(newest, bad),

@@ -82,7 +82,7 @@ def _described(window: Window, agent: Agent, measured: Finding) -> Finding:
         agent,
         tool,
         figures | toll.figures | ({"causes": shown} if shown else {}),
-        title=f"{tool} fails in {percent(figures['share'])} of {agent.name}'s calls to it",
+        title=f"{percent(figures['share']).capitalize()} of {agent.name}'s calls to {tool} fail",
         summary=(
             f"{figures['failures']:,} of {counted(figures['calls'], 'call')} failed. That held up {toll}. "
             + _told(window, causes)

@@ -12,7 +12,7 @@ from improvements.drafting.scenarios import SCENARIOS, scenarios_ask, suite_draf
 from improvements.drafting.wording import counted, listed, percent, share
 from improvements.proposals.models import Proposal
 from improvements.sampling.samples import EXAMPLES, said_in
-from improvements.sampling.topics import Keys, digest, largest, shared_words
+from improvements.sampling.topics import Keys, digest, largest
 from improvements.sampling.troubles import Trouble, troubles
 from runtime.agents.models import Agent
 
@@ -59,17 +59,19 @@ class RecurringFailure(Detector):
 
 def _finding(window: Window, agent: Agent, trouble: Trouble, keys: Keys) -> Finding:
     total, about = window.use(agent).conversations, "" if trouble.exact else "About "
-    words = shared_words(window, agent, trouble.texts)
     endings: dict[str, float] = defaultdict(float)
     for case in trouble.cases:
         endings[case.outcome] += case.weight
     how = listed([f"{round(amount):,} {ENDINGS[outcome]}" for outcome, amount in endings.items()])
-    title, shared = _named(agent, trouble, listed([f"“{word}”" for word in words]))
+    title, shared = _named(agent, trouble, listed([f"“{word}”" for word in trouble.words]))
     summary = (
         f"{about}{trouble.size:,} of {counted(total, 'conversation')} ({percent(trouble.size / total)}) "
         f"ended badly, {shared}: {how}."
     )
-    named = {"tool": trouble.tool, "cause": trouble.cause, "words": words}
+    if trouble.rates:
+        its, usual = map(percent, trouble.rates)
+        summary += f" That is {its} of the requests of this kind, against {usual} of all others."
+    named = {"tool": trouble.tool, "cause": trouble.cause, "words": trouble.words}
     return Finding(
         agent,
         keys.take(trouble.kind, trouble.texts)
@@ -96,8 +98,7 @@ def _named(agent: Agent, trouble: Trouble, words: str) -> tuple[str, str]:
         case "comment":
             title = f"People make the same complaint about {agent.name}"
             return f"{title}: {words}" if words else title, "with much the same comment"
-    topic = f"that mention {words}" if words else "of one kind"
-    return f"{agent.name} does badly on requests {topic}", "all after a similar request"
+    return f"{agent.name} does badly on requests that mention {words}", "all after much the same request"
 
 
 def _drafts(window: Window, agent: Agent, trouble: Trouble, summary: str) -> list[Draft]:

@@ -18,18 +18,21 @@ MAX_RESULT = 4000
 
 # The first call of a conversation need not be in its first turn.
 _FIRST_CALLS = """
-    SELECT id, subject_id, created_at, tokens, (tool_calls->0->'arguments')::jsonb AS arguments
-    FROM (SELECT DISTINCT ON (thread_id) id, subject_id, created_at, tool_calls, tools_called[1] AS tool,
-                 input_tokens / (cardinality(tools_called) + 1) AS tokens
-          FROM turns
-          WHERE tools_called <> '{}' AND thread_id IN (SELECT id FROM threads WHERE %(tool)s = ANY(tools))
-          ORDER BY thread_id, position) AS firsts
-    WHERE tool = %(tool)s AND tool_calls->0->>'error' IS NULL
+    SELECT first.id, first.subject_id, first.created_at, tools_called[1] AS tool,
+           (tool_calls->0->'arguments')::jsonb AS arguments,
+           input_tokens / (cardinality(tools_called) + 1) AS tokens
+    FROM threads, LATERAL (
+        SELECT * FROM runtime_response WHERE thread_id = threads.id AND tools_called <> '{}'
+        ORDER BY position LIMIT 1
+    ) AS first
+    WHERE threads.tools && %(tools)s::text[] AND tools_called[1] = ANY(%(tools)s)
+      AND (tools_failed = '{}' OR tool_calls->0->>'error' IS NULL)
 """
 _COMMONEST = f"""
-    SELECT arguments::text, count(*), count(subject_id) = count(*) AND min(subject_id) = max(subject_id),
+    SELECT DISTINCT ON (tool) tool, arguments::text, count(*),
+           count(subject_id) = count(*) AND min(subject_id) = max(subject_id),
            avg(tokens)::float, (array_agg(id ORDER BY created_at DESC))[:{MAX_EVIDENCE}]
-    FROM ({_FIRST_CALLS}) AS calls GROUP BY arguments ORDER BY 2 DESC, 1 LIMIT 1
+    FROM ({_FIRST_CALLS}) AS calls GROUP BY tool, arguments ORDER BY tool, 3 DESC, 2
 """
 # A trace is kept as it was written, so a result is found in it without parsing it.
 _SAME_RESULT = f"""
@@ -68,12 +71,14 @@ class RepeatedFirstCall(Detector):
             use = window.use(agent)
             tools = {tool for tool, used in use.tools.items() if used / use.conversations >= self.threshold}
             tools |= set(window.earlier().filter(agent=agent).values_list("finding_key", flat=True))
-            for tool in sorted(filter(_is_look_up, tools)):
-                yield self._measured(window, agent, tool)
+            wanted = sorted(filter(_is_look_up, tools))
+            rows = window.rows(_COMMONEST, agent, tools=wanted) if wanted else []
+            openings = {tool: Opening(*row) for tool, *row in rows}
+            for tool in wanted:
+                yield self._measured(window, agent, tool, openings.get(tool, Opening()))
 
-    def _measured(self, window: Window, agent: Agent, tool: str) -> Finding:
+    def _measured(self, window: Window, agent: Agent, tool: str, opening: Opening) -> Finding:
         total = window.use(agent).conversations
-        opening = next((Opening(*row) for row in window.rows(_COMMONEST, agent, tool=tool)), Opening())
         if opening.calls / total >= self.threshold and (
             result := _fixed_result(window, agent, tool, opening)
         ):
@@ -100,7 +105,7 @@ def _fixed_result(window: Window, agent: Agent, tool: str, opening: Opening) -> 
         return None
     content = f'"content":{to_json(result).decode()}'
     [(traced, same)] = window.rows(
-        _SAME_RESULT, agent, tool=tool, arguments=opening.arguments, content=content
+        _SAME_RESULT, agent, tools=[tool], arguments=opening.arguments, content=content
     )
     return result if same == traced >= min(window.settings.min_turns, opening.calls) else None
 

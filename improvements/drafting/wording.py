@@ -50,5 +50,8 @@ class Toll:
         return {"conversations": self.conversations, "cost_eur": self.cost_eur}
 
     def __str__(self) -> str:
-        spent = f", which cost €{self.cost_eur:,.2f}" if self.cost_eur and self.cost_eur >= 0.01 else ""
-        return f"{counted(self.turns, 'turn')} in {counted(self.conversations, 'conversation')}{spent}"
+        spent = (
+            f", and those turns cost €{self.cost_eur:,.2f}" if self.cost_eur and self.cost_eur >= 0.01 else ""
+        )
+        turns = f"{counted(self.turns, 'turn')} in " if self.turns > self.conversations else ""
+        return f"{turns}{counted(self.conversations, 'conversation')}{spent}"

@@ -53,6 +53,8 @@ def labelled(
     kinds = [[sample[index] for index in members] for members in group([each.text for each in sample], ALIKE)]
     batches = [dict(enumerate(kinds[start : start + BATCH], 1)) for start in range(0, len(kinds), BATCH)]
     questions = [Question(task + HOW_TO_LABEL, context | _items(batch), Labels, agent) for batch in batches]
+    if not window.has_calls_to_spare(len(questions)):
+        return None
     result = Labelled()
     for batch, reply in zip(batches, window.ask_all(questions), strict=True):
         labels = {each.number: each.label for each in reply.labels if each.number in batch} if reply else {}

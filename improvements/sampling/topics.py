@@ -1,5 +1,6 @@
 """Naming a group of texts without a model, and knowing it again in the next analysis."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,7 +13,23 @@ from runtime.agents.models import Agent
 
 MAX_CAUSE = 200
 KEY_WORDS = 8
-TYPICAL = 12  # Texts that are read to name a group.
+MAX_READ = 24  # Texts that are read to name a group, from all through it.
+TELLING = 3  # How many times commoner a word must be in a group than outside it.
+_VAGUE = {
+    "actually",
+    "also",
+    "help",
+    "not",
+    "really",
+    "sure",
+    "yes",
+    "eigenlijk",
+    "echt",
+    "helpen",
+    "niet",
+    "zeker",
+}
+_WORD = re.compile(r"[^\W\d_]{3,}")
 
 
 def error_cause(window: Window, agent: Agent, error: str) -> str:
@@ -21,14 +38,24 @@ def error_cause(window: Window, agent: Agent, error: str) -> str:
     return (text.removeprefix("error: ") or text)[:MAX_CAUSE]
 
 
-def shared_words(window: Window, agent: Agent | None, texts: Sequence[str], limit: int = 4) -> list[str]:
-    """The words that most of the texts use, without personal data. One stranger cannot put a word here."""
-    masked = [re.sub(r"<\w+>", " ", window.pseudonymiser(agent).text(text)) for text in texts[:TYPICAL]]
-    counts = Counter(
-        word for text in masked for word in dict.fromkeys(re.findall(r"[^\W\d_]{3,}", text.lower()))
-    )
+def shared_words(
+    window: Window, agent: Agent | None, texts: Sequence[str], limit: int = 4, against: Sequence[str] = ()
+) -> list[str]:
+    """The words that most of the texts use, without personal data. One stranger cannot put a word here.
+
+    A word that is nearly as common in the texts of `against` tells nothing, and is left out.
+    """
+    read = texts[:: math.ceil(len(texts) / MAX_READ) or 1]
+    masked = [re.sub(r"<\w+>", " ", window.pseudonymiser(agent).text(text)) for text in read]
+    counts, elsewhere = _spread(masked), _spread(against)
     common = (word for word, count in counts.most_common() if 2 * count >= len(masked))
-    return [word for word in common if word not in FILLERS][:limit]
+    telling = (w for w in common if counts[w] * len(against) >= TELLING * elsewhere[w] * len(masked))
+    return [word for word in telling if word not in FILLERS and word not in _VAGUE][:limit]
+
+
+def _spread(texts: Sequence[str]) -> Counter[str]:
+    """In how many of the texts each word is."""
+    return Counter(word for text in texts for word in dict.fromkeys(_WORD.findall(text.lower())))
 
 
 def digest(text: str) -> str:

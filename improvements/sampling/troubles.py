@@ -1,16 +1,17 @@
 """An agent's conversations that ended badly, in groups that have one cause."""
 
 import math
-from collections import defaultdict
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
 from django.db.models import Count
 
 from improvements.analyses.gate import Excerpt, excerpts
 from improvements.analyses.window import Window
-from improvements.grouping import group
+from improvements.grouping import group, stems
 from improvements.sampling.samples import Passage, asked, drawn
-from improvements.sampling.topics import error_cause
+from improvements.sampling.topics import error_cause, shared_words
 from runtime.agents.models import Agent
 
 COMPLAINTS = ("thumbs_down", "handed_over")
@@ -18,7 +19,9 @@ SAME_COMMENT = 0.5
 # A topic or a tool that goes wrong less often than this is ordinary life, however large the traffic.
 LEAST_RATE = 0.1
 MOST = 0.8
-CHANCE = 0.01
+CHANCE = 0.05  # That any of an agent's topics stands out by luck.
+LEAST_CASES = 3
+LEAST_STOCK = 10
 
 
 @dataclass
@@ -40,6 +43,8 @@ class Trouble:
     kind: str
     cases: list[Case] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
+    words: list[str] = field(default_factory=list)
+    rates: tuple[float, float] | None = None  # How often a topic ends badly, and how often the others do.
     cause: str = ""
     tool: str | None = None
 
@@ -59,12 +64,12 @@ def troubles(window: Window, agent: Agent, least: int) -> list[Trouble]:
     cases = defaultdict(
         list, {outcome: _cases(window, agent, outcome, totals[outcome]) for outcome in totals}
     )
-    commented = [each for each in _by_comment(cases["thumbs_down"]) if _is_group(each, least)]
+    commented = list(_by_comment(window, agent, cases["thumbs_down"], least))
     told = {case.passage.turn.id for each in commented for case in each.cases}
     others = [case for outcome in COMPLAINTS for case in cases[outcome] if case.passage.turn.id not in told]
     found = [
         *commented,
-        *_by_topic(others, cases["ok"] + cases["tool_error"]),
+        *_by_topic(window, agent, others, cases["ok"] + cases["tool_error"], least),
         *_by_error(window, agent, cases["failed"] + cases["tool_error"]),
     ]
     return [each for each in found if _is_group(each, least)]
@@ -72,7 +77,7 @@ def troubles(window: Window, agent: Agent, least: int) -> list[Trouble]:
 
 def _is_group(trouble: Trouble, least: int) -> bool:
     """In a sample one case stands for many, and is still only one."""
-    return trouble.size >= least and len(trouble.cases) >= min(least, 3)
+    return trouble.size >= least and len(trouble.cases) >= min(least, LEAST_CASES)
 
 
 def _weight(cases: list[Case]) -> float:
@@ -91,39 +96,62 @@ def _passage(excerpt: Excerpt, outcome: str) -> Passage:
     return Passage(turn, " ".join(asked(excerpt.messages)), excerpt.up_to(turn))
 
 
-def _by_comment(cases: list[Case]) -> list[Trouble]:
+def _by_comment(window: Window, agent: Agent, cases: list[Case], least: int) -> Iterator[Trouble]:
     said = [(case, comment) for case in cases if (comment := case.passage.turn.feedback_comment)]
-    return [
-        Trouble("comment", [said[index][0] for index in members], [said[index][1] for index in members])
-        for members in group([comment for _, comment in said], SAME_COMMENT)
-    ]
+    for members in group([comment for _, comment in said], SAME_COMMENT):
+        trouble = Trouble(
+            "comment", [said[index][0] for index in members], [said[index][1] for index in members]
+        )
+        if _is_group(trouble, least):
+            yield replace(trouble, words=shared_words(window, agent, trouble.texts))
 
 
-def _by_topic(bad: list[Case], fine: list[Case]) -> list[Trouble]:
-    """Bad and fine conversations are grouped together, to tell a topic that goes wrong from a common one."""
-    everyone, found = bad + fine, []
-    for members in group([case.passage.text for case in everyone]) if bad else []:
-        its_bad = [everyone[index] for index in members if index < len(bad)]
-        its_fine = [everyone[index] for index in members if index >= len(bad)]
-        if its_bad and _stands_out(its_bad, its_fine, bad, fine):
-            found.append(Trouble("topic", its_bad, [case.passage.text for case in its_bad]))
-    return found
+def _by_topic(
+    window: Window, agent: Agent, bad: list[Case], fine: list[Case], least: int
+) -> Iterator[Trouble]:
+    """Bad and fine conversations are grouped together, to tell a topic that goes wrong from a common one.
+
+    A group without a word of its own is no topic: its users merely put things alike.
+    """
+    texts = [case.passage.text for case in bad + fine]
+    groups = group(texts, ignoring=_stock_words(bad) & _stock_words(fine)) if bad else []
+    groups = [members for members in groups if len(members) >= min(least, LEAST_CASES)]
+    for members in groups:
+        its_bad = [bad[index] for index in members if index < len(bad)]
+        its_fine = [fine[index - len(bad)] for index in members if index >= len(bad)]
+        trouble = Trouble("topic", its_bad, [case.passage.text for case in its_bad])
+        if _is_group(trouble, least) and _stands_out(its_bad, its_fine, bad, fine, CHANCE / len(groups)):
+            others = [text for index, text in enumerate(texts) if index not in members]
+            if words := shared_words(window, agent, trouble.texts, against=others):
+                rest = _weight(bad) - _weight(its_bad), _weight(fine) - _weight(its_fine)
+                rates = _rate(_weight(its_bad), _weight(its_fine)), _rate(*rest)
+                yield replace(trouble, words=words, rates=rates)
 
 
-def _stands_out(its_bad: list[Case], its_fine: list[Case], bad: list[Case], fine: list[Case]) -> bool:
+def _stock_words(cases: list[Case]) -> set[str]:
+    """What most users say, such as "my order number is". It would make all their requests look alike."""
+    counts = Counter(stem for case in cases for stem in stems(case.passage.text))
+    return {stem for stem, count in counts.items() if count > max(len(cases) / 2, LEAST_STOCK)}
+
+
+def _rate(bad: float, fine: float) -> float:
+    return round(bad / max(bad + fine, 1), 4)
+
+
+def _stands_out(
+    its_bad: list[Case], its_fine: list[Case], bad: list[Case], fine: list[Case], by: float
+) -> bool:
+    """Whether the topic goes wrong nearly always, holds nearly all that does, or else beats chance `by`."""
     unseen = max((case.weight for case in fine), default=1) - 1  # What a sample may have just missed.
-    rate = _weight(its_bad) / (_weight(its_bad) + _weight(its_fine) + unseen)
+    rate = _rate(_weight(its_bad), _weight(its_fine) + unseen)
     if rate < LEAST_RATE:
         return False
     if rate >= MOST or len(its_bad) >= MOST * len(bad):
         return True
     size, other_bad = len(its_bad) + len(its_fine), len(bad) - len(its_bad)
-    elsewhere = other_bad / (other_bad + len(fine) - len(its_fine))
-    chances = (
-        math.comb(size, n) * elsewhere**n * (1 - elsewhere) ** (size - n)
-        for n in range(len(its_bad), size + 1)
-    )
-    return sum(chances) < CHANCE
+    usual = other_bad / (other_bad + len(fine) - len(its_fine))
+    as_bad = range(len(its_bad), size + 1)
+    return sum(math.comb(size, n) * usual**n * (1 - usual) ** (size - n) for n in as_bad) < by
 
 
 def _by_error(window: Window, agent: Agent, cases: list[Case]) -> list[Trouble]:

@@ -85,3 +85,12 @@ def test_labels_for_only_a_part_of_the_sample_give_no_share(api, analyses):
     analyses.model(answering(labels={"labels": [{"number": n, "label": "cancel"} for n in (1, 1, 77)]}))
     assert counts(analyses.run(), "missing_tool") == {"no_answer": 1}
     assert analyses.proposals() == []
+
+
+def test_reading_many_agents_leaves_a_call_to_draft_with(api, analyses):
+    plant(api, 6, "Cancel my subscription")
+    for number in range(10):
+        plant(api, 5, "When do you open?", agent=f"quiet-{number}")
+    analyses.configure(max_model_calls=10), analyses.model(answering(labels=CANCELS, request=REQUEST))
+    assert analyses.run()["checks"]["missing_tool"]["outcome"] == "partial"
+    assert [each["kind"] for each in analyses.proposals()] == ["connector_request"]

@@ -110,3 +110,13 @@ def test_scenarios_that_cannot_be_read_do_not_cost_the_rule(analyses, vouchers):
     assert [each["change"] for each in analyses.proposals()] == [
         {"instructions_addition": "Check the voucher."}
     ]
+
+
+def test_a_topic_is_found_under_the_words_that_everyone_uses(api, analyses):
+    stock = [turn("Certainly, my order number is on the confirmation mail that your shop sent yesterday")]
+    plant(api, 160, OTHERS, then=stock)
+    plant(api, 12, VOUCHERS, then=stock, feedback="down")
+    analyses.run()
+    [proposal] = analyses.proposals()
+    assert set(proposal["figures"]["words"]) == {"gift", "voucher", "checkout"}
+    assert proposal["summary"].endswith("100% of the requests of this kind, against 0% of all others.")
