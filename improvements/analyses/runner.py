@@ -165,7 +165,7 @@ def _store(analysis: Analysis, **fields: object) -> None:
 
 @transaction.atomic
 def _finish(analysis: Analysis, status: str, reason: str | None) -> None:
-    ended = {"status": status, "reason": reason, "finished_at": timezone.now(), "pending": []}
+    ended: Json = {"status": status, "reason": reason, "finished_at": timezone.now(), "pending": []}
     _store(analysis, checks=analysis.checks, **ended, **RELEASED)
     event_emit(
         analysis.organisation_id, "improvements.analysis.finished", analysis_id=analysis.id, status=status

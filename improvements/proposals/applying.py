@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from evaluations.suites.models import Suite
 from improvements.access import need_improvements
-from improvements.proposals.changes import KINDS, Change, ConnectorRequest, Revision, Written, skills_named
+from improvements.proposals.changes import KINDS, Change, ConnectorRequest, Written, skills_named
 from improvements.proposals.models import Proposal
 from improvements.pseudonymisation import placeholders
 from improvements.trials.proofs import proofs_freeze
@@ -33,7 +33,12 @@ class TargetChanged(Conflict):
 
 @transaction.atomic
 def proposal_apply(
-    actor: Actor, proposal_id: str, change: Json | None = None, *, publish: bool = False
+    actor: Actor,
+    proposal_id: str,
+    change: Json | None = None,
+    *,
+    publish: bool = False,
+    note: str | None = None,
 ) -> Proposal:
     """Writes once, or refuses and writes nothing. `change` takes the place of the proposal's own."""
     need_improvements(actor, Role.REVIEWER)
@@ -49,7 +54,7 @@ def proposal_apply(
         written = [_published(writer, each) for each in written]
     decided = {"decided_by": actor.label, "decided_at": timezone.now(), "auto_apply_refused": None}
     applied = {"applied_ref": _reference(written), "suggested": change, "has_placeholders": False}
-    proposal.change(status="applied", **applied, **decided)
+    proposal.change(status="applied", note=note or proposal.note, **applied, **decided)
     audit(actor, "improvements.proposal.applied", proposal.id, auto=actor.label == "auto")
     return proposal
 
@@ -130,9 +135,7 @@ def _writer(actor: Actor, proposal: Proposal) -> Actor:
 
 
 def need_target_unchanged(proposal: Proposal, change: Json) -> None:
-    kind = KINDS[proposal.kind]
-    replaces = issubclass(kind, Revision) and any(change.get(name) is not None for name in kind.replacing)
-    if replaces and target_moved_on(proposal):
+    if KINDS[proposal.kind].replaces(change) and target_moved_on(proposal):
         raise TargetChanged(
             f"{proposal.target_name} has a newer version than the one this change was made for."
         )

@@ -42,6 +42,10 @@ class Change(Schema):
     replacing: ClassVar[tuple[str, ...]] = ()
     takes_effect: ClassVar[bool] = False  # It writes no draft, so an operator must be an administrator.
 
+    @classmethod
+    def replaces(cls, change: Json | None) -> bool:
+        return any((change or {}).get(name) is not None for name in cls.replacing)
+
     def write(self, actor: Actor, proposal: Proposal) -> list[Written]:
         raise NotImplementedError
 
@@ -142,7 +146,8 @@ class AgentTrim(Revision):
     def write(self, actor: Actor, proposal: Proposal) -> list[Written]:
         """Publishes the measured draft; one that was discarded or edited since is written again."""
         agent = Agent.find(actor, proposal.target_id)
-        draft = agent.versions.filter(status=DRAFT, number=proposal.figures.get("draft_version", 0)).first()
+        number = proposal.figures.get("draft_version", 0)
+        draft: Version | None = agent.versions.filter(status=DRAFT, number=number).first()
         if draft is None or not same(draft.content, self.edit(actor, agent.content)):
             draft = self.draft(actor, agent, proposal.id)
         agent.versions.filter(pk=draft.pk).update(proposal_id=proposal.id)
@@ -155,12 +160,16 @@ class SkillRetirement(Change):
     skill_id: Ref
 
     def write(self, actor: Actor, proposal: Proposal) -> list[Written]:
-        agents = Agent.listed(actor).filter(source=None, version__isnull=False).order_by("id")
-        pinning = [a for a in agents if any(pin["id"] == self.skill_id for pin in a.content["skills"])]
-        if not pinning:
+        if not (agents := self.pinning(actor)):
             raise changes_nothing()
-        without = AgentChange(remove_skills=[self.skill_id])
-        return [without.draft(actor, agent, proposal.id) for agent in pinning]
+        return [self.for_each().draft(actor, agent, proposal.id) for agent in agents]
+
+    def pinning(self, actor: Actor) -> list[Agent]:
+        agents = Agent.listed(actor).filter(source=None, version__isnull=False).order_by("id")
+        return [a for a in agents if any(pin["id"] == self.skill_id for pin in a.content["skills"])]
+
+    def for_each(self) -> AgentChange:
+        return AgentChange(remove_skills=[self.skill_id])
 
 
 class NewAgent(Change):

@@ -2,7 +2,8 @@
 
 import hashlib
 from copy import deepcopy
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from django import forms
 from django.http import QueryDict
@@ -40,17 +41,20 @@ EDITABLE = {
 }
 
 
-class CheckRow(NamedTuple):
+@dataclass
+class CheckRow:
     label: str
     field: str | None
 
 
-class StepRow(NamedTuple):
+@dataclass
+class StepRow:
     input: str
     checks: list[CheckRow]
 
 
-class ScenarioRow(NamedTuple):
+@dataclass
+class ScenarioRow:
     """The names of one scenario's fields, and the scenario as it was drafted."""
 
     keep: str

@@ -87,8 +87,7 @@ class Pane:
 
     @property
     def outdated(self) -> bool:
-        change, kind = self.proposal.suggested or {}, KINDS[self.proposal.kind]
-        return any(change.get(name) for name in kind.replacing) and target_moved_on(self.proposal)
+        return KINDS[self.proposal.kind].replaces(self.proposal.suggested) and target_moved_on(self.proposal)
 
     @property
     def is_external(self) -> bool:

@@ -13,7 +13,6 @@ from improvements.proposals.changes import (
     skills_named,
 )
 from improvements.proposals.models import Proposal
-from runtime.agents.models import Agent
 from runtime.versions.changes import Change, changes
 from runtime.versions.naming import reference_names
 from tenants.actors import Actor
@@ -41,15 +40,15 @@ def _start(proposal: Proposal) -> Json | None:
     """An addition goes on the latest version. Any other change is shown against the one it was made for."""
     if (target := target_of(proposal)) is None:
         return None
-    replaces = any((proposal.suggested or {}).get(name) for name in KINDS[proposal.kind].replacing)
+    replaces = KINDS[proposal.kind].replaces(proposal.suggested)
     made_for = target.versions.filter(number=proposal.target_version or 0).first()
     return made_for.content if made_for and (replaces or not proposal.is_live) else target.content
 
 
 def _retirement(actor: Actor, change: SkillRetirement) -> list[Change]:
-    without, describe = AgentChange(remove_skills=[change.skill_id]), reference_names(actor)
+    describe = reference_names(actor)
     return [
         replace(each, place=(agent.name, *each.place))
-        for agent in Agent.listed(actor).filter(source=None, version__isnull=False).order_by("id")
-        for each in changes(agent.content, without.edit(actor, agent.content), describe)
+        for agent in change.pinning(actor)
+        for each in changes(agent.content, change.for_each().edit(actor, agent.content), describe)
     ]

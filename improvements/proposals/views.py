@@ -60,9 +60,7 @@ def _act(actor: Actor, form: ChangeForm, verb: str, note: str | None) -> Proposa
     decision = Decision.parse({"status": "applied" if verb == "apply" else verb, "note": note})
     if verb != "apply":
         return proposal_decide(actor, form.proposal.id, decision)
-    applied = proposal_apply(actor, form.proposal.id, form.edited())
-    applied.change(note=decision.note)
-    return applied
+    return proposal_apply(actor, form.proposal.id, form.edited(), note=decision.note)
 
 
 def _next_to_decide(request: HttpRequest, actor: Actor, id: str) -> str | None:

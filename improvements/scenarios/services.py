@@ -2,6 +2,7 @@
 
 from django.db import transaction
 from django.db.models import F, Func, JSONField
+from django.db.models.fields.json import DataContains
 from django.utils.translation import gettext as _
 
 from evaluations.suites.models import NEEDS, Suite, SuiteVersion
@@ -25,7 +26,7 @@ def suites_for(actor: Actor, thread: Thread) -> list[Suite]:
     versions = SuiteVersion.objects.filter(parent__organisation=actor.organisation)
     measuring = versions.filter(pk=F("parent__current")) | versions.filter(parent__current=None)
     agents = Func("content", template="(%(expressions)s -> 'agents')::jsonb", output_field=JSONField())
-    linked = measuring.alias(agents=agents).filter(agents__contains=[thread.agent_id])
+    linked = measuring.filter(DataContains(agents, [thread.agent_id]))
     suites = Suite.visible_to(actor).filter(pk__in=linked.values("parent_id")).order_by("name")
     return [suite for suite in suites if actor.holds(Role.EDITOR, suite)]
 

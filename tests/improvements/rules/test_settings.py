@@ -51,9 +51,7 @@ def test_analyses_are_off_until_the_organisation_consents(api):
 
 def test_every_check_is_listed_with_its_default_threshold_and_five_are_off(api):
     checks = api.get(SETTINGS)["checks"]
-    assert {name: (check["enabled"], check["threshold"]) for name, check in checks.items()} == {
-        n: CHECKS[n] for n in checks
-    }
+    assert {name: (check["enabled"], check["threshold"]) for name, check in checks.items()} == CHECKS
 
 
 def test_turning_them_on_sets_the_next_run_by_the_clock_in_its_zone(api):
