@@ -12,7 +12,7 @@ from improvements.detectors.base import Detector, Draft, Finding
 from improvements.proposals.changes import AgentTrim
 from improvements.trials.budget import NoTrial, need_budget, step_cost, trial_runner
 from improvements.trials.models import Trial
-from improvements.trials.planning import Candidate, need_judge, suite_of, trial_plan, trial_queue
+from improvements.trials.planning import Candidate, need_judge, suites_of, trial_plan, trial_queue
 from improvements.trials.results import cannot_show, trial_settle
 from improvements.trials.trimming import LEAST_SAVING, trim_for
 from runtime.agents.blueprints import definition_of
@@ -50,12 +50,13 @@ class LeanerAgent(Detector):
             return  # It rests on runs, so the traffic since a change has nothing to add.
         for trial_id in _trials(window).filter(outcome=None).values_list("id", flat=True):
             window.count(_conclude(window.actor, trial_id))
+        suites = suites_of(window.actor.organisation.id, window.agents)
         for agent in window.agents:
             tried = (
                 _trials(window).filter(Q(agent_version=agent.version) | Q(outcome=None), agent=agent).last()
             )
             if tried is None:
-                _try(window, agent)
+                _try(window, agent, suites.get(agent.id))
             elif tried.outcome == "proposed":
                 yield _finding(window, agent, tried)
 
@@ -64,8 +65,7 @@ def _trials(window: "Window") -> QuerySet[Trial]:
     return Trial.objects.filter(organisation=window.actor.organisation, proposal=None).order_by("id")
 
 
-def _try(window: "Window", agent: Agent) -> None:
-    suite = suite_of(agent)
+def _try(window: "Window", agent: Agent, suite: Suite | None) -> None:
     if suite is None or len(suite.content["scenarios"]) < MIN_SCENARIOS:
         return
     if reason := _unfit(window, agent):

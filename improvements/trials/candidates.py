@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from evaluations.suites.content import scenarios_prepare
 from evaluations.suites.models import Suite
+from improvements.drafting.scenarios import SCENARIOS
 from improvements.proposals import changes
 from improvements.proposals.applying import (
     change_applicable,
@@ -17,7 +18,7 @@ from improvements.proposals.applying import (
 )
 from improvements.proposals.models import Proposal
 from improvements.trials.budget import NoTrial
-from improvements.trials.planning import Candidate, suite_of
+from improvements.trials.planning import Candidate, suites_of
 from runtime.agents.blueprints import definition_of
 from runtime.agents.models import Agent
 from runtime.versions.models import Version, Versioned
@@ -61,8 +62,9 @@ def ground_for(actor: Actor, proposal: Proposal, agent_id: str | None) -> tuple[
         raise NotApplicable(_("This changes no published agent that runs here, so there is nothing to try."))
     if agent_id and not (agents := [agent for agent in agents if agent.id == agent_id]):
         raise Invalid("agent_id", _("This is not a hosted agent that the proposal changes."))
+    suites = suites_of(actor.organisation.id, agents)
     for agent in agents:
-        if suite := suite_of(agent):
+        if suite := suites.get(agent.id):
             return agent, suite
     message = _("%(name)s has no published suite with scenarios to try this on.")
     raise NoTrial("no_suite", message % {"name": agents[0].name})
@@ -84,7 +86,7 @@ def candidate_for(actor: Actor, proposal: Proposal, change: Json | None, agent: 
 
 def reproducing_scenarios(actor: Actor, proposal: Proposal) -> list[Json]:
     """Those drafted for the same finding, unless somebody dismissed them."""
-    drafted = proposal.same_finding().filter(part="scenarios", has_placeholders=False).order_by("id").last()
+    drafted = proposal.same_finding().filter(part=SCENARIOS, has_placeholders=False).order_by("id").last()
     if drafted is None or drafted.status == "dismissed" or drafted.suggested is None:
         return []
     return scenarios_prepare(actor, [each | {"id": None} for each in drafted.suggested["scenarios"]], [])

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from django.db import transaction
-from django.db.models import TextField
+from django.db.models import Q, TextField
 from django.db.models.functions import Cast
 from django.utils.translation import gettext as _
 
@@ -51,27 +51,36 @@ class Plan:
 
     @property
     def real_tools(self) -> list[str]:
-        return real_tools(self.candidate.agent, [(p.definition, p.scenarios) for p in self.runs.values()])
+        agent, real = self.candidate.agent, real_tools([self.candidate.agent])
+        each = (really_called(agent, p.definition["tools"], p.scenarios, real) for p in self.runs.values())
+        return sorted({name for names in each for name in names})
 
 
-def suite_of(agent: Agent) -> Suite | None:
-    """The largest published suite that is linked to the agent."""
-    suites = Suite.objects.filter(organisation_id=agent.organisation_id).select_related("current")
-    near = suites.alias(text=Cast("current__content", TextField())).filter(text__contains=agent.id)
-    linked = [s for s in near.order_by("id") if agent.id in s.content["agents"] and s.content["scenarios"]]
-    return max(linked, key=lambda suite: len(suite.content["scenarios"]), default=None)
+def suites_of(organisation_id: str, agents: list[Agent]) -> dict[str, Suite]:
+    """By agent id, the largest published suite with scenarios that is linked to each."""
+    suites = Suite.objects.filter(organisation_id=organisation_id).select_related("current").order_by("-id")
+    # A suite can be large, so only those that mention one of the agents leave the database.
+    mentions = Q(*(Q(text__contains=agent.id) for agent in agents), _connector=Q.OR)
+    near = suites.alias(text=Cast("current__content", TextField())).filter(mentions) if agents else []
+    by_size = sorted((s for s in near if s.content["scenarios"]), key=lambda s: len(s.content["scenarios"]))
+    return {agent_id: suite for suite in by_size for agent_id in suite.content["agents"]}
 
 
-def real_tools(agent: Agent, plays: list[tuple[Json, list[Json]]]) -> list[str]:
-    """The tools with somewhere to go that some scenario does not mock, given definitions and scenarios."""
-    names = {
-        name
-        for definition, scenarios in plays
-        for name in definition["tools"]
-        if any(name not in scenario["tool_mocks"] for scenario in scenarios)
-    }
-    tools = Tool.objects.filter(organisation_id=(agent.source or agent).organisation_id, name__in=names)
-    return sorted(tool.name for tool in tools if tool.http or tool.connector_id)
+def real_tools(agents: list[Agent]) -> set[tuple[str, str]]:
+    """The tools that have somewhere to go, as (organisation id, name). A linked copy uses those above."""
+    tools = Tool.objects.filter(organisation_id__in={_home(agent) for agent in agents})
+    return set(tools.exclude(http=None, connector=None).values_list("organisation_id", "name"))
+
+
+def really_called(
+    agent: Agent, tools: list[str], scenarios: list[Json], real: set[tuple[str, str]]
+) -> set[str]:
+    unmocked = {name for name in tools if any(name not in scenario["tool_mocks"] for scenario in scenarios)}
+    return {name for name in unmocked if (_home(agent), name) in real}
+
+
+def _home(agent: Agent) -> str:
+    return str((agent.source or agent).organisation_id)
 
 
 def needs_judge(scenarios: list[Json]) -> bool:

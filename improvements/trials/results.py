@@ -3,7 +3,7 @@
 from django.db.models import Count, Sum
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
+from django.utils.translation import gettext_noop, ngettext
 
 from evaluations.comparisons.pairing import PairedStep, steps_pair
 from evaluations.comparisons.services import comparison_of
@@ -34,12 +34,13 @@ def cannot_show(scenarios: int, repeats: int) -> str:
         "Topics that the suite leaves out were not tried. A tool that is only needed now and then may "
         "still be missed. A change of tone goes unnoticed unless a check looks for it."
     )
-    chance = ngettext(
-        "Each version played every scenario %(count)d time, so another trial could turn out differently.",
-        "Each version played every scenario %(count)d times, so another trial could turn out differently.",
-        repeats,
-    )
-    return f"{shown % {'count': scenarios}} {unseen} {chance % {'count': repeats}}"
+    if repeats == 1:
+        chance = _("Each version played every scenario once, so another trial could turn out differently.")
+    else:
+        chance = _("Even with %(count)d repeats, another trial could turn out differently.") % {
+            "count": repeats
+        }
+    return f"{shown % {'count': scenarios}} {unseen} {chance}"
 
 
 def _failure(trial: Trial) -> str | None:
@@ -49,13 +50,15 @@ def _failure(trial: Trial) -> str | None:
     """
     runs = trial.runs
     if not trial.baseline or not trial.candidate or any(run.expired_at for run in runs):
-        return "Its runs were deleted before they could be compared."
+        return gettext_noop("Its runs were deleted before they could be compared.")
     if any(run.status == "cancelled" for run in runs):
-        return "One of its runs was cancelled."
-    if steps := sum(run.errored_steps + run.total_steps - run.completed_steps for run in runs):
-        return f"{steps} of its steps errored, so the runs cannot be compared."
-    if checks := sum(run.errored_checks for run in runs):
-        return f"{checks} of its checks errored, so the runs cannot be compared."
+        return gettext_noop("One of its runs was cancelled.")
+    if any(run.errored_steps or run.completed_steps < run.total_steps for run in runs):
+        return gettext_noop("Some of its steps errored, so the runs cannot be compared. They give the cause.")
+    if any(run.errored_checks for run in runs):
+        return gettext_noop(
+            "Some of its checks errored, so the runs cannot be compared. They give the cause."
+        )
     return None
 
 

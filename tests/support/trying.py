@@ -47,7 +47,7 @@ class Lab:
 
     def agent(self, script=None, scenarios=None, suite=None, history=True, **fields):
         """With one turn of traffic, and one run of its suite."""
-        self.subject = agent = self.build.agent(script or metered(), **fields)
+        agent = self.build.agent(script or metered(), **fields)
         self.build.say(agent, "hello")
         self.suite = self.suites.make(agent, *(scenarios or questions()), **suite or {})
         self.history = self.suites.run(self.suite) if history else None
