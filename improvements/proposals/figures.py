@@ -28,7 +28,7 @@ LABELS = {
     "cause": _("Cause"),
     "causes": _("Commonest causes"),
     "conversations": _("Conversations"),
-    "cost_eur": _("What they cost"),
+    "cost_eur": _("Cost of these turns"),
     "calls_saved_per_month": _("Calls saved a month"),
     "tokens_saved_per_month": _("Tokens saved a month"),
     "monthly_saving_eur": _("Saving a month"),
@@ -38,7 +38,7 @@ LABELS = {
 SHARE_OF = {
     "missing_tool": _("Turns that lacked a tool"),
     "failing_skill": _("The skill’s turns that ended badly"),
-    "failing_tool": _("Calls that failed"),
+    "failing_tool": _("Failure rate"),
     "off_purpose_agent": _("Conversations outside its purpose"),
     "repeated_first_call": _("Conversations that open with this call"),
     "recurring_failure": _("Conversations that went wrong this way"),

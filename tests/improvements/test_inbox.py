@@ -37,7 +37,7 @@ def test_the_inbox_lists_by_impact_and_opens_the_largest(admin, desk):
     assert re.findall(r'clamp">The tool (\w+)', page) == ["large", "small"]
     assert re.search(r'id="proposal-title"[^>]*>The tool large', page)
     assert "<ins>Ask for the order number first.</ins>" in page
-    assert "Calls that failed" in page and "30%" in page
+    assert "Failure rate" in page and "30%" in page
     assert f"conversations/{desk.turn['id']}" in page
 
 
