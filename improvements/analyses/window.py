@@ -32,7 +32,7 @@ def pseudonymiser_for(settings: "Settings", agent: Agent | None) -> Pseudonymise
     own: list[Any] = []
     if agent:
         tools = Tool.objects.filter(organisation_id=agent.organisation_id, name__in=agent.content["tools"])
-        own = [Authored(source).document() for source in (agent, *tools)]
+        own = [Authored(agent).document(), *(Authored(tool).document() for tool in tools)]
     terms = settings.pseudonymisation
     return Pseudonymiser(terms.extra_terms, terms.keep_terms, [to_json(own).decode().replace(r"\n", " ")])
 

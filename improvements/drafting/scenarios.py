@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import Annotated
 
 from django.conf import settings
+from django.db.models import TextField
+from django.db.models.functions import Cast
 from pydantic import Field, StringConstraints
 
 from evaluations.suites.models import Suite
@@ -67,8 +69,12 @@ class DraftedScenarios(Said):
 
 def suites_of(window: Window, agent: Agent) -> list[Suite]:
     """The published suites that measure the agent, the largest first."""
-    suites = Suite.listed(window.actor).filter(version__isnull=False).order_by("id").iterator(20)
-    own = [suite for suite in suites if agent.id in suite.content["agents"]]
+    suites = Suite.listed(window.actor).alias(text=Cast("current__content", TextField()))
+    own = [
+        suite
+        for suite in suites.filter(text__contains=agent.id).order_by("id")
+        if agent.id in suite.content["agents"]
+    ]
     return sorted(own, key=lambda suite: -len(suite.content["scenarios"]))
 
 
