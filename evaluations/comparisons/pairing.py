@@ -1,13 +1,13 @@
 """Two runs, step beside step."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
+
+from django.db.models import Case, Count, F, Min, Q, QuerySet, When
 
 from evaluations.checks import KINDS, JudgedCheck
 from evaluations.runs.again import asked_alike
-from evaluations.runs.models import Run, steps_of
+from evaluations.runs.models import Run, StepResult, steps_of
 from evaluations.runs.states import PASSES
 from tenants.schemas import Json
 
@@ -15,29 +15,17 @@ StepKey = tuple[str, str]
 MEASURED = ("regressed", "improved", "same")
 
 
-class Mark(NamedTuple):
-    """A result without its texts."""
-
-    id: int
-    state: str
-
-
-@dataclass
-class Side:
-    """One step in one run. `plays` holds its results by repeat."""
+class Side(NamedTuple):
+    """One step in one run, over its repeats. The last three are ids of results."""
 
     run: Run
     scenario: Json
     step: Json
-    plays: dict[int, Mark] = field(default_factory=dict)
-
-    @cached_property
-    def passed(self) -> int:
-        return sum(mark.state in PASSES for mark in self.plays.values())
-
-    @cached_property
-    def known(self) -> int:
-        return sum(mark.state != "errored" for mark in self.plays.values())
+    passed: int = 0
+    known: int = 0
+    first_pass: int | None = None
+    first_failure: int | None = None
+    first_result: int | None = None
 
     @property
     def number(self) -> int:
@@ -56,25 +44,31 @@ class Side:
         return self.run.repeats - self.known
 
     @property
-    def judge(self) -> str | None:
-        judged = any(c["required"] and issubclass(KINDS[c["kind"]], JudgedCheck) for c in self.step["checks"])
-        return self.run.judge_model if judged else None
+    def is_judged(self) -> bool:
+        return any(c["required"] and issubclass(KINDS[c["kind"]], JudgedCheck) for c in self.step["checks"])
 
 
-@dataclass
+@dataclass(slots=True)
 class PairedStep:
     scenario_id: str
     step_id: str
     baseline: Side | None
     candidate: Side | None
+    change: str = field(init=False)
 
-    @cached_property
-    def change(self) -> str:
+    def __post_init__(self) -> None:
+        self.change = self._change()
+
+    def _change(self) -> str:
         before, after = self.baseline, self.candidate
         if before is None or after is None:
             return "removed" if before else "added"
-        alike = before.step == after.step and before.judge == after.judge
-        if not alike or not asked_alike(before.scenario, after.scenario, self.step_id):
+        other_judge = before.run.judge_model != after.run.judge_model and after.is_judged
+        if (
+            before.step != after.step
+            or other_judge
+            or not asked_alike(before.scenario, after.scenario, self.step_id)
+        ):
             return "edited"
         if not before.known or not after.known:
             return "unknown"
@@ -90,19 +84,30 @@ def steps_pair(baseline: Run, candidate: Run) -> list[PairedStep]:
 
 
 def _sides(run: Run) -> dict[StepKey, Side]:
-    """A retry stands for the run that it repeats. It only fills gaps, so a failure gets no second chance."""
+    """A retry stands for the run that it repeats."""
     runs = [run]
     while runs[0].retry_of and (earlier := Run.objects.filter(pk=runs[0].retry_of, expired_at=None).first()):
         runs.insert(0, earlier)
-    plays: dict[StepKey, dict[int, Mark]] = defaultdict(dict)
-    for each in runs:
-        rows = each.results.order_by().values_list("scenario_id", "step_id", "repeat", "id", "state")
-        for scenario_id, step_id, repeat, result_id, state in rows:
-            seen = plays[scenario_id, step_id]
-            if repeat not in seen or seen[repeat].state == "errored":
-                seen[repeat] = Mark(result_id, state)
+    passed = Q(state__in=PASSES)
+    steps = (_standing(runs) if runs[1:] else run.results).order_by().values_list("scenario_id", "step_id")
+    summed = steps.annotate(
+        passed=Count("id", filter=passed),
+        known=Count("id", filter=~Q(state="errored")),
+        first_pass=Min("id", filter=passed),
+        first_failure=Min("id", filter=Q(state="failed")),
+        first_result=Min("id"),
+    )
+    figures = {row[:2]: row[2:] for row in summed}
     return {
-        (key := (scenario["id"], step["id"])): Side(run, scenario, step, plays[key])
+        (key := (scenario["id"], step["id"])): Side(run, scenario, step, *figures.get(key, ()))
         for scenario in runs[0].scenarios
         for step in steps_of(scenario)
     }
+
+
+def _standing(runs: list[Run]) -> QuerySet[StepResult]:
+    """The first known result of each play, so a failure gets no second chance; else its latest error."""
+    play = ("scenario_id", "step_id", "repeat")
+    known_first = Case(When(~Q(state="errored"), then=F("id"))).asc(nulls_last=True)
+    chosen = StepResult.objects.filter(run__in=runs).order_by(*play, known_first, "-id").distinct(*play)
+    return StepResult.objects.filter(pk__in=chosen.values("id"))

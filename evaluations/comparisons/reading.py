@@ -8,7 +8,6 @@ from evaluations.comparisons.pairing import PairedStep, Side
 from evaluations.comparisons.schemas import Comparison
 from evaluations.runs.models import UNFINISHED, Run, StepResult
 from evaluations.runs.reading import JUDGED, checks_of, runs_listed
-from evaluations.runs.states import PASSES
 from runtime.versions.diffs import marked
 from tenants.actors import Actor
 from tenants.console.formats import number
@@ -88,12 +87,11 @@ def side_by_side(steps: list[PairedStep]) -> list[Json]:
 
 def _telling(side: Side | None, other: Side | None) -> int | None:
     """The play that shows the difference: a failure from the run that did less well, else a pass."""
-    if side is None or not side.plays:
+    if side is None:
         return None
     lower = other is not None and (side.rate or 0) < (other.rate or 0)
-    wanted = ("failed",) if lower else PASSES
-    plays = [side.plays[repeat] for repeat in sorted(side.plays)]
-    return min(plays, key=lambda play: (play.state not in wanted, play.state == "errored")).id
+    wanted = side.first_failure if lower else side.first_pass
+    return wanted or side.first_pass or side.first_failure or side.first_result
 
 
 def _pair(step: PairedStep, before: StepResult | None, after: StepResult | None) -> Json:

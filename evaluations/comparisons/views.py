@@ -1,5 +1,3 @@
-from collections import Counter
-
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
@@ -7,7 +5,7 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 from pydantic import Field
 
-from evaluations.comparisons.pairing import steps_pair
+from evaluations.comparisons.pairing import PairedStep, steps_pair
 from evaluations.comparisons.reading import ORDER, baselines_for, kind_of, side_by_side, usual_baseline
 from evaluations.comparisons.services import comparison_of
 from evaluations.comparisons.statistics import MARGIN
@@ -54,15 +52,17 @@ def ticked(request: HttpRequest, actor: Actor) -> HttpResponse:
 def _compared(request: HttpRequest, baseline: Run, candidate: Run, choice: Choice) -> Json:
     steps = steps_pair(baseline, candidate)
     comparison = comparison_of(baseline, candidate, steps, choice.points / 100)
-    counts = Counter(map(kind_of, steps))
+    by_kind: dict[str, list[PairedStep]] = {kind: [] for kind in ORDER}
+    for step in steps:
+        by_kind[kind_of(step)].append(step)
     wanted = [choice.show] if choice.show in ORDER else ORDER[:-1]
-    shown = sorted((s for s in steps if kind_of(s) in wanted), key=lambda step: ORDER.index(kind_of(step)))
+    shown = [step for kind in wanted for step in by_kind[kind]]
     page = Paginator(shown, PAGE).get_page(request.GET.get("page"))
     return {
         "comparison": comparison,
         "both": [(_("Baseline"), baseline), (_("Candidate"), candidate)],
-        "counts": [(kind, counts[kind]) for kind in ORDER if counts[kind]],
-        "changed": len(steps) - counts["same"],
+        "counts": [(kind, len(each)) for kind, each in by_kind.items() if each],
+        "changed": len(steps) - len(by_kind["same"]),
         "page": page,
         "pairs": side_by_side(list(page)),
     }

@@ -5,6 +5,7 @@ from itertools import takewhile
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Count
 
 from evaluations.runs.models import Run, steps_of
 from evaluations.runs.scoring import is_undecided
@@ -26,12 +27,7 @@ def run_retry(actor: Actor, run: Run, include_failed: bool = False) -> Run:
     _need_whole(actor, run)
     if run.subject_id != actor.subject_id:
         raise Invalid(rules.FIELD, "A retry works for the same person as the run did, so name them again.")
-    settled = [
-        place
-        for place, status, checks in run.results.values_list("place", "status", "checks")
-        if status == "passed" or (status == "failed" and not include_failed and not is_undecided(checks))
-    ]
-    counts = Counter(settled)
+    counts = _settled(run, include_failed)
     scenarios = [s for place, s in enumerate(run.scenarios) if counts[place] < run.repeats * len(steps_of(s))]
     if not scenarios:
         raise Conflict(f"No scenario of this run {'failed or errored' if include_failed else 'errored'}.")
@@ -56,6 +52,16 @@ def run_regrade(actor: Actor, run: Run) -> Run:
         "subject_id": run.subject_id,
     }
     return _queue(actor, run, scenarios, **fields, regrade_of=run.regrade_of or run.id)
+
+
+def _settled(run: Run, include_failed: bool) -> Counter[int]:
+    """By place, how many results need no other try. Only the checks of failures have to be read."""
+    results = run.results.order_by()
+    counts = Counter(dict(results.filter(status="passed").values_list("place").annotate(Count("id"))))
+    if not include_failed:
+        failed = results.filter(status="failed").values_list("place", "checks").iterator()
+        counts.update(place for place, checks in failed if not is_undecided(checks))
+    return counts
 
 
 def _need_whole(actor: Actor, run: Run) -> None:

@@ -1,6 +1,6 @@
 from django.db.models import QuerySet
+from django.http import HttpResponse
 from rest_framework.decorators import action
-from rest_framework.response import Response
 
 from evaluations.runs.again import run_regrade, run_retry
 from evaluations.runs.estimates import runs_estimate
@@ -8,7 +8,9 @@ from evaluations.runs.models import Run
 from evaluations.runs.schemas import EstimateOut, RetryIn, RunFilter, RunIn, RunOut, RunQuery, WholeRunOut
 from evaluations.runs.services import run_cancel
 from evaluations.runs.starting import runs_start
+from evaluations.runs.whole import run_response
 from evaluations.suites.models import NEEDS, Suite
+from tenants.api.media import media
 from tenants.api.views import ApiViewSet, endpoint
 
 
@@ -33,10 +35,10 @@ class RunApi(ApiViewSet):
         return Run.visible_to(self.actor).filter(suite=Suite.find(self.actor, id), **query.filters())
 
     @endpoint(query=RunQuery, returns=WholeRunOut)
-    def retrieve(self, id: str, run_id: str, query: RunQuery) -> Run | Response:
+    @media(or_returns=RunOut)
+    def retrieve(self, id: str, run_id: str, query: RunQuery) -> HttpResponse:
         """Read a run. Ask again to follow its progress."""
-        run = self._run(id, run_id)
-        return run if query.results else Response(RunOut.model_validate(run))
+        return run_response(self._run(id, run_id), query)
 
     @action(detail=True, methods=["post"])
     @endpoint(returns=RunOut)

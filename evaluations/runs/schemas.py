@@ -133,15 +133,20 @@ class RunOut(Out):
     expired_at: datetime | None
 
 
-class WholeRunOut(RunOut):
-    """With `results=false`, only the fields of a list item are there."""
-
-    scenarios: list[ScenarioOut]
+class Results(Out):
     results: list[StepResultOut]
+
+
+class RunSummary(Out):
+    scenarios: list[ScenarioOut]
     thread_ids: dict[str, str] = Field(description="The thread of each scenario's first repeat.")
     steps: list[StepRate]
     flaky: list[StepRef]
     pass_k: dict[str, float]
+
+
+class WholeRunOut(RunSummary, Results, RunOut):
+    """With `results=false`, only the fields of a list item are there."""
 
     @model_validator(mode="before")
     @classmethod

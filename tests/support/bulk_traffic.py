@@ -34,18 +34,23 @@ def _copy_all(connection, traces):
     turns = "copies JOIN runtime_response r ON r.thread_id = original"
     if traces:
         traced = f"{turns} JOIN runtime_trace t ON t.response_id = r.id"
-        _copy(connection, "runtime_trace", "t", traced, {"response_id": turn_id} | _numbered("messages"))
+        rows_copy(connection, "runtime_trace", "t", traced, {"response_id": turn_id} | _numbered("messages"))
     ids = {"id": turn_id, "thread_id": thread_id}
-    _copy(connection, "runtime_response", "r", turns, changed | ids | _numbered("tool_calls"))
+    rows_copy(connection, "runtime_response", "r", turns, changed | ids | _numbered("tool_calls"))
     threads = "copies JOIN runtime_thread t ON t.id = original"
-    _copy(connection, "runtime_thread", "t", threads, changed | {"id": thread_id})
+    rows_copy(connection, "runtime_thread", "t", threads, changed | {"id": thread_id})
 
 
 def _numbered(column):
     return {column: f"replace({column}::text, '{SERIAL}', number::text)::json"}
 
 
-def _copy(connection, table, alias, source, changed):
-    columns = [column.name for column in connection.execute(f"SELECT * FROM {table} LIMIT 0").description]
+def rows_copy(connection, table, alias, source, changed, order="ulid"):
+    """Inserts the rows of `source`. `changed` has SQL for the columns that do not come from `alias`."""
+    written = """SELECT attname FROM pg_attribute
+        WHERE attrelid = %s::regclass AND attnum > 0 AND NOT attisdropped
+          AND attgenerated = '' AND attidentity = ''"""
+    columns = [name for (name,) in connection.execute(written, [table])]
     values = ", ".join(changed.get(column, f'{alias}."{column}"') for column in columns)
-    connection.execute(f"INSERT INTO {table} SELECT {values} FROM {source} ORDER BY ulid")
+    names = ", ".join(f'"{column}"' for column in columns)
+    connection.execute(f"INSERT INTO {table} ({names}) SELECT {values} FROM {source} ORDER BY {order}")
