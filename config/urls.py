@@ -26,6 +26,7 @@ urlpatterns = [
     re_path(r"^api/", unknown_route),
 ]
 
+handler400 = "tenants.console.refusals.bad_request"
 handler403 = "tenants.console.refusals.forbidden"
 handler404 = "tenants.console.refusals.not_found"
 handler429 = "tenants.console.refusals.too_many"

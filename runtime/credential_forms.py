@@ -45,6 +45,15 @@ class CredentialForm(ServiceForm):
             note = _("Stored: %(names)s. What you type replaces them all.") % {"names": ", ".join(stored)}
             label = _("Remove the stored headers")
         self.fields[name].widget.attrs["placeholder"] = note
+        self._offer_removal(name, label)
+
+    def note_lost(self, name: str) -> None:
+        self.fields[name].help_text = _(
+            "The stored credentials were encrypted with another CORE_ENCRYPTION_KEY. Enter them again."
+        )
+        self._offer_removal(name, _("Remove the stored credentials"))
+
+    def _offer_removal(self, name: str, label: str) -> None:
         order = list(self.fields)
         self.fields[f"{name}_removed"] = forms.BooleanField(label=label, required=False)
         self.order_fields([*order[: order.index(name) + 1], f"{name}_removed"])

@@ -5,16 +5,18 @@ import re
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from functools import cache
-from itertools import count, islice
+from itertools import islice
 from typing import Any
 
-from runtime.patterns import compiled, search
+from runtime.patterns import MAX_PATTERN, compiled, search
+from tenants.columns import mended
 from tenants.schemas import Json
 
-# A few references to references can ask for 2^n visits, so visits are counted.
-MAX_VISITS = 100_000
+MAX_VALUES = 20_000
+# References to references can ask for 2^n steps, and a list of choices for one on every item of a value.
+MAX_STEPS = 300_000
 MAX_MESSAGE = 300
-_visits: ContextVar[Iterator[int]] = ContextVar("visits")
+_steps: ContextVar[int] = ContextVar("steps")
 
 
 class Undecidable(ValueError):
@@ -25,6 +27,8 @@ def schema_check(schema: Json) -> None:
     """Raise ValueError unless `schema` can be used."""
     from jsonschema.exceptions import SchemaError
 
+    if _size(schema) > MAX_VALUES:
+        raise ValueError(f"A schema may hold {MAX_VALUES:,} values")
     try:
         _dialect(schema).check_schema(schema, format_checker=None)
     except SchemaError as error:
@@ -50,7 +54,7 @@ def mismatch(schema: Json, value: Any) -> str | None:
     if '"unevaluatedProperties":' in text and '"patternProperties":' in text:
         # jsonschema matches the names for this pair with Python's `re`, out of our reach.
         raise Undecidable("unevaluatedProperties cannot be combined with patternProperties")
-    _visits.set(count())
+    _steps.set(0)
     try:
         validator = _bounded(_dialect(schema))(schema, registry=Registry())
         error = best_match(islice(validator.iter_errors(value), 10))
@@ -63,11 +67,18 @@ def mismatch(schema: Json, value: Any) -> str | None:
     return _described(error) if error else None
 
 
+def _size(value: Any) -> int:
+    if isinstance(value, dict | list):
+        return 1 + sum(map(_size, value.values() if isinstance(value, dict) else value))
+    return 1
+
+
 def _described(error: Any) -> str:
     text = error.message
     if len(text) > MAX_MESSAGE:  # The value comes first and the complaint last.
         text = f"{text[: MAX_MESSAGE // 2]}…{text[-MAX_MESSAGE // 2 :]}"
-    return f"{'.'.join(map(str, error.absolute_path))}: {text}" if error.absolute_path else text
+    path = mended(".".join(map(str, error.absolute_path))[:MAX_MESSAGE])
+    return f"{path}: {text}" if error.absolute_path else text
 
 
 def _dialect(schema: Json) -> Any:
@@ -97,6 +108,8 @@ def _part_check(part: Json, resolver: Any) -> None:
     from referencing.exceptions import Unresolvable
 
     for pattern in [part.get("pattern", ""), *part.get("patternProperties", ())]:
+        if len(pattern) > MAX_PATTERN:
+            raise ValueError(f"A pattern may have {MAX_PATTERN:,} characters")
         compiled(_for_re2(pattern))
     for reference in filter(None, (part.get("$ref"), part.get("$dynamicRef"))):
         try:
@@ -116,19 +129,20 @@ def _bounded(dialect: Any) -> Any:
         "additionalProperties": _additional_properties,
         "uniqueItems": _unique_items,
     }
-    for name in keywords.keys() & {"$ref", "$dynamicRef", "$recursiveRef"}:
-        keywords[name] = _counted(keywords[name])
-    bounded = validators.extend(dialect, keywords)
+    bounded = validators.extend(dialect, {name: _counted(keyword) for name, keyword in keywords.items()})
     # The stock `evolve` would go back to an unbounded class at any part that names its `$schema`.
     bounded.evolve = attrs.evolve
     return bounded
 
 
 def _counted(keyword: Callable[..., Any]) -> Callable[..., Any]:
-    def visit(*arguments: Any) -> Any:
-        if next(_visits.get()) > MAX_VISITS:
-            raise Undecidable(f"it follows more than {MAX_VISITS} references")
-        return keyword(*arguments)
+    def visit(validator: Any, rule: Any, value: Any, schema: Json) -> Any:
+        # Going through a rule's choices or a value's items takes about a step for every ten.
+        listed = sum(len(each) for each in (rule, value) if isinstance(each, dict | list))
+        _steps.set(steps := _steps.get() + 1 + listed // 10)
+        if steps > MAX_STEPS:
+            raise Undecidable(f"it takes more than {MAX_STEPS:,} steps")
+        return keyword(validator, rule, value, schema)
 
     return visit
 

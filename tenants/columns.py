@@ -24,6 +24,17 @@ set_json_loads(from_json)
 _ESCAPE = re.compile(r"\\(?:(u0000)|.)")
 
 
+def mended(value: Any) -> Any:
+    """For what Python's own JSON and YAML parsers give: an escape there can be half of a surrogate pair."""
+    if isinstance(value, dict):
+        return {mended(key): mended(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [mended(item) for item in value]
+    if isinstance(value, str) and not value.isascii():
+        return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return value
+
+
 class Text(TextField):
     def get_prep_value(self, value: Any) -> Any:
         return None if value is None else str(value).replace("\0", "\ufffd")

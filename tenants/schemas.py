@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from decimal import Decimal
+from itertools import islice
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -74,12 +75,13 @@ class Schema(BaseModel):
     @classmethod
     def parse(cls, data: Any) -> Self:
         """Validate, or raise `Invalid` with the dotted path of every wrong field."""
-        errors = list(_unstorable(data, ()))[:MAX_ERRORS]
+        errors = list(islice(_unstorable(data, ()), MAX_ERRORS))
         if not errors:
             try:
                 return cls.model_validate(data)
             except ValidationError as error:
-                errors = [(_path(item, data), _message(item)) for item in error.errors()[:MAX_ERRORS]]
+                found = error.errors(include_url=False, include_input=False)[:MAX_ERRORS]
+                errors = [(_path(item, data), _message(item)) for item in found]
         raise Invalid(*errors[0], *errors[1:])
 
     def given(self) -> Json:

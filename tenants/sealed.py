@@ -12,6 +12,10 @@ from pydantic_core import from_json, to_json
 from tenants.errors import Conflict
 
 
+class KeyLost(Conflict):
+    pass
+
+
 @cache
 def _fernet() -> Fernet:
     return Fernet(base64.urlsafe_b64encode(hashlib.sha256(settings.ENCRYPTION_KEY.encode()).digest()))
@@ -25,4 +29,7 @@ def unseal(sealed: str) -> Any:
     try:
         return from_json(_fernet().decrypt(sealed))
     except InvalidToken:
-        raise Conflict("A stored credential was encrypted with another CORE_ENCRYPTION_KEY.") from None
+        raise KeyLost(
+            "A stored credential was encrypted with another CORE_ENCRYPTION_KEY. "
+            "Set that key, or replace the credential."
+        ) from None

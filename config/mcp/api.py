@@ -3,6 +3,7 @@ from rest_framework.request import Request
 
 from tenants.api.documents import body_read
 from tenants.api.views import ApiViewSet
+from tenants.json_limits import need_few_values
 
 
 class McpApi(ApiViewSet):
@@ -11,4 +12,5 @@ class McpApi(ApiViewSet):
     def create(self, request: Request) -> HttpResponse:
         from config.mcp.server import answer
 
-        return answer(request._request, self.actor, body_read(request._request))
+        need_few_values(body := body_read(request._request))
+        return answer(request._request, self.actor, body)

@@ -5,6 +5,8 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from tenants.columns import mended
+
 
 def typed(widget: str, value: Any) -> str:
     """The value as an input shows it."""
@@ -32,7 +34,7 @@ def untyped(widget: str, text: str) -> Any:
 
 def _json(text: str) -> Any:
     try:
-        return json.loads(text) if text.strip() else None
+        return mended(json.loads(text)) if text.strip() else None
     except (ValueError, RecursionError) as error:
         raise ValueError(_("This is not JSON: %(reason)s") % {"reason": error}) from None
 

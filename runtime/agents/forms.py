@@ -8,7 +8,7 @@ from runtime.blocks.forms import BlockForm
 from runtime.catalogue.services import model_names
 from runtime.credential_forms import HeaderLines, Secret
 from runtime.external.schemas import BUILT_IN
-from runtime.external.services import credentials_read
+from runtime.external.services import credentials_described
 from runtime.memory.models import MemoryStore
 from runtime.placeholders import names_in
 from runtime.prompts.models import Prompt
@@ -135,16 +135,16 @@ class ExternalForm(AgentForm):
 
     def adapt(self) -> None:
         super().adapt()
-        endpoint, secrets = (
-            self.content.get("endpoint") or {},
-            credentials_read(self.content.get("credentials")),
-        )
+        endpoint = self.content.get("endpoint") or {}
+        stored = credentials_described(self.content.get("credentials"))
         self.fields["endpoint__variables"] = variables_field(endpoint.get("variables"), label=_("Variables"))
         # An agent that is only seen in traffic can be described without being reachable.
         self.fields["endpoint__url"].required = not self.row or bool(endpoint or self.content["model"])
         self.fields["endpoint__url"].widget.attrs["placeholder"] = self.initial.get("example_url", "")
-        self.note_stored("endpoint__api_key", "api_key" in secrets)
-        self.note_stored("endpoint__headers", list(secrets.get("headers", ())))
+        self.note_stored("endpoint__api_key", stored["has_key"])
+        self.note_stored("endpoint__headers", stored["header_names"])
+        if stored["credentials_lost"]:
+            self.note_lost("endpoint__api_key")
 
     def document(self) -> Json:
         data = super().document()

@@ -12,7 +12,7 @@ from runtime.agents.trying import TryForm, turn_shown
 from runtime.blocks.views import BlockPages, Choice
 from runtime.catalogue.models import ChatModel
 from runtime.external.recipes import RECIPES
-from runtime.external.services import credentials_read
+from runtime.external.services import credentials_described
 from runtime.memory.models import MemoryStore
 from runtime.tools.models import Tool
 from runtime.turns.schemas import TurnIn
@@ -43,13 +43,12 @@ def _form_for(request: HttpRequest, content: Json) -> tuple[type[AgentForm], Jso
 
 def _details(actor: Actor, agent: Agent, version: Version) -> Json:
     content = version.content
-    secrets, pins = credentials_read(content["credentials"]), pins_of(content)
+    pins = pins_of(content)
     return {
         "form": TryForm(agent=agent, version=version),
         "prompt": next((pin for pin in pins if pin.field == "prompt"), None),
         "skills": [pin for pin in pins if pin.field != "prompt"],
-        "has_key": "api_key" in secrets,
-        "header_names": list(secrets.get("headers", ())),
+        **credentials_described(content["credentials"]),
         "model_id": _ids(actor, agent, ChatModel, [content["model"]]).get(content["model"]),
         "tools": list(_ids(actor, agent, Tool, content["tools"]).items()),
         "store": MemoryStore.visible_to(actor).filter(pk=content["memory_store"]).first(),

@@ -6,9 +6,9 @@ A body that does not hold what the endpoint says it does raises ValueError, with
 from contextlib import suppress
 from typing import Any
 
-import jmespath
 from pydantic_core import from_json
 
+from runtime.external.paths import value_at
 from runtime.external.schemas import Endpoint
 from runtime.llm.providers import openai
 from runtime.llm.providers.shapes import UNREADABLE
@@ -33,17 +33,10 @@ def read(endpoint: Endpoint, body: str) -> tuple[str, list[Json] | None, Usage |
 def _text(endpoint: Endpoint, data: Any) -> str:
     if endpoint.protocol == "openai" and not endpoint.answer_path:
         return _completion(data)["content"] or ""
-    found = _at(endpoint.answer_path or "@", data)
+    found = value_at(endpoint.answer_path or "@", data)
     if found is None:
         raise ValueError(f"there is nothing at answer_path {endpoint.answer_path}")
     return _content(found)
-
-
-def _at(path: str, data: Any) -> Any:
-    try:
-        return jmespath.search(path, data)
-    except TypeError:  # jmespath lets Python's own error through when a filter compares unlike values.
-        raise ValueError(f"{path} compares values of different types") from None
 
 
 def _completion(data: Any) -> Json:
@@ -69,7 +62,7 @@ def _usage(data: Any) -> Usage | None:
 def _tool_calls(endpoint: Endpoint, data: Any) -> list[Json] | None:
     """None is unknown. A path that finds nothing is unknown too: a typing error must not pass a check."""
     if endpoint.tool_calls_path:
-        found = _at(endpoint.tool_calls_path, data)
+        found = value_at(endpoint.tool_calls_path, data)
     else:
         found = _completion(data).get("tool_calls", []) if endpoint.reports_tool_calls else None
     try:

@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from runtime.llm.types import Reply
+from tenants.columns import mended
 from tenants.schemas import Json
 
 _STOPS = {
@@ -53,6 +54,7 @@ def _without_reasoning(text: str) -> str:
 def _parsed(text: str) -> Json:
     try:
         value = json.loads(text, strict=False, object_pairs_hook=_unambiguous, parse_constant=_no_number)
+        value = mended(value)
     except (ValueError, RecursionError):
         value = None
     if not isinstance(value, dict):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from tenants.columns import mended
 from tenants.errors import Invalid
 
 MAX_FRONT_MATTER = 8192
@@ -36,9 +37,9 @@ def _front_matter(text: str) -> dict[str, str]:
     try:
         # The base loader keeps every scalar as text, so a skill may be named 2027 or no.
         front = yaml.load(text, yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError) as error:
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
         raise Invalid("skill_md", f"The front matter is not YAML: {error}") from None
     for field in ("name", "description"):
         if not isinstance(front, dict) or not isinstance(front.get(field), str) or not front[field].strip():
             raise Invalid("skill_md", f"The front matter needs a {field}.")
-    return {field: front[field].strip() for field in ("name", "description")}
+    return {field: mended(front[field].strip()) for field in ("name", "description")}

@@ -8,6 +8,7 @@ from runtime.tools.models import Connector, Tool
 from runtime.tools.schemas import Method
 from tenants.console.forms import JsonText, Lines, TextArea
 from tenants.schemas import Json
+from tenants.sealed import KeyLost
 
 NO_PARAMETERS = {"type": "object", "properties": {}}
 
@@ -40,7 +41,10 @@ class WithVariables(CredentialForm):
         self.order_fields([name for name in self.fields if name not in ("variables", "secrets")])
         if row:
             del self.fields["name"]
-            self.note_stored(self.headers_field, row.header_names)
+            try:
+                self.note_stored(self.headers_field, row.header_names)
+            except KeyLost:
+                self.note_lost(self.headers_field)
             for field, secret in (("variables", False), ("secrets", True)):
                 self.initial[field] = [
                     name for name, rule in row.variables.items() if rule["secret"] == secret

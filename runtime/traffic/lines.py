@@ -13,6 +13,7 @@ from pydantic_core import from_json
 from runtime.llm.types import Message
 from runtime.traffic.messages import ROLES, as_text, message_read
 from tenants.errors import Invalid
+from tenants.json_limits import need_few_values, why_unreadable
 from tenants.schemas import AnyTime, Description, Json, Name, Schema
 
 MAX_LINE_BYTES = 16 * 2**20
@@ -133,12 +134,13 @@ def conversation_read(raw: bytes) -> Conversation:
 def _document(raw: bytes) -> Any:
     if len(raw) > MAX_LINE_BYTES:
         raise Invalid("", f"The line is longer than {MAX_LINE_BYTES // 2**20} MiB")
+    need_few_values(raw)
     try:
         document = from_json(raw.decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise Invalid("", "The line is not UTF-8 text. Save the file as UTF-8.") from None
     except ValueError as error:
-        reason = str(error).replace("line 1 column", "column")
+        reason = why_unreadable(error).replace("line 1 column", "column")
         raise Invalid("", f"Not JSON ({reason}). Each line holds one whole conversation.") from None
     if not isinstance(document, dict):
         raise Invalid("", "Each line holds one conversation as an object, not a list or a bare value.")

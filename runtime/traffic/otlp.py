@@ -9,10 +9,12 @@ from typing import Any
 
 from runtime.traffic.messages import as_text
 from tenants.errors import Malformed, TooLarge
-from tenants.schemas import Json
+from tenants.json_limits import need_few_values
+from tenants.schemas import MAX_DEPTH, Json
 
 PROTOBUF, JSON = "application/x-protobuf", "application/json"
 MAX_BODY_BYTES = 64 * 2**20
+MAX_SPANS, MAX_JSON_VALUES = 100_000, 5_000_000
 MAX_NANOSECONDS = 2**63 - 1
 STATUS_ERROR = (2, "STATUS_CODE_ERROR")
 
@@ -57,6 +59,8 @@ def export_read(body: bytes, content_type: str) -> Export:
     export = Export()
     entries, read = (_proto_entries, _proto_span) if content_type == PROTOBUF else (_json_entries, _json_span)
     for index, (raw, resource) in enumerate(entries(body)):
+        if index >= MAX_SPANS:
+            raise TooLarge(f"An export may hold {MAX_SPANS:,} spans. Send smaller batches.")
         try:
             export.spans.append(_checked(read(raw, resource)))
         except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
@@ -111,7 +115,9 @@ def _proto_entries(body: bytes) -> Iterator[tuple[Any, Json]]:
     try:
         request = ExportTraceServiceRequest.FromString(body)
     except DecodeError:
-        raise Malformed("The body is not an OTLP trace export in protobuf.") from None
+        raise Malformed(
+            "The body is not an OTLP trace export in protobuf, or is nested too deeply."
+        ) from None
     for group in request.resource_spans:
         resource = _proto_attributes(group.resource.attributes)
         yield from ((span, resource) for scope in group.scope_spans for span in scope.spans)
@@ -150,6 +156,7 @@ def _proto_value(value: Any) -> Any:
 
 
 def _json_entries(body: bytes) -> list[tuple[Any, Json]]:
+    need_few_values(body, MAX_JSON_VALUES)
     entries: list[tuple[Any, Json]] = []
     try:
         for group in json.loads(body or b"{}").get("resourceSpans") or ():
@@ -194,11 +201,13 @@ def _json_text(text: Any) -> str:
     return as_text(text).encode(errors="replace").decode()
 
 
-def _json_attributes(pairs: Any) -> Json:
-    return {_json_text(pair.get("key")): _json_value(pair.get("value") or {}) for pair in pairs or ()}
+def _json_attributes(pairs: Any, depth: int = 0) -> Json:
+    return {_json_text(pair.get("key")): _json_value(pair.get("value") or {}, depth) for pair in pairs or ()}
 
 
-def _json_value(value: Json) -> Any:
+def _json_value(value: Json, depth: int) -> Any:
+    if depth > MAX_DEPTH:
+        raise ValueError(f"an attribute is nested more than {MAX_DEPTH} levels deep")
     if "stringValue" in value:
         return _json_text(value["stringValue"])
     if "intValue" in value:
@@ -206,7 +215,7 @@ def _json_value(value: Json) -> Any:
     if "doubleValue" in value:
         return None if value["doubleValue"] is None else _double(float(value["doubleValue"]))
     if "arrayValue" in value:
-        return [_json_value(item) for item in value["arrayValue"].get("values") or ()]
+        return [_json_value(item, depth + 1) for item in value["arrayValue"].get("values") or ()]
     if "kvlistValue" in value:
-        return _json_attributes(value["kvlistValue"].get("values"))
+        return _json_attributes(value["kvlistValue"].get("values"), depth + 1)
     return bool(value["boolValue"]) if "boolValue" in value else None

@@ -16,12 +16,13 @@ from runtime.traffic.schemas import ImportReport
 from tenants.actors import Actor
 from tenants.audit.services import audit
 from tenants.errors import Invalid
+from tenants.form_limits import MAX_UPLOAD_BYTES
 from tenants.organisations.models import Organisation
 from tenants.work import RELEASED, LeaseLost, claimed_in_turn, enqueue
 
 logger = logging.getLogger(__name__)
 
-MAX_BYTES = 2 * 2**30
+MAX_BYTES = MAX_UPLOAD_BYTES
 
 
 def unfinished() -> QuerySet[Upload]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
@@ -10,9 +9,9 @@ from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import ngettext
 
+from runtime.versions.matching import Matcher
+
 CONTEXT = 3
-# Matching is quadratic. Past this many pairs, all between the common start and end shows as replaced.
-MAX_PAIRS = 25_000_000
 _WORD = re.compile(r"\w+ ?|\s+|. ?")
 
 
@@ -48,11 +47,8 @@ def _runs(before: Sequence[str], after: Sequence[str]) -> Iterator[tuple[bool, S
     old, new = before[start : len(before) - end], after[start : len(after) - end]
     if start:
         yield True, before[:start], before[:start]
-    if len(old) * len(new) > MAX_PAIRS:
-        yield False, old, new
-    else:
-        for tag, a, b, c, d in SequenceMatcher(None, old, new).get_opcodes():
-            yield tag == "equal", old[a:b], new[c:d]
+    for tag, a, b, c, d in Matcher(old, new).get_opcodes():
+        yield tag == "equal", old[a:b], new[c:d]
     if end:
         yield True, before[-end:], before[-end:]
 

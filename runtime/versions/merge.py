@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
 from typing import Any, Literal
 
+from runtime.versions.matching import Matcher
 from tenants.schemas import Json
 
 Side = Literal["ours", "theirs"]
@@ -143,5 +143,5 @@ def _by_line(base: Lines, ours: Lines, theirs: Lines) -> Iterator[tuple[Lines, L
 
 
 def _kept(base: Lines, side: Lines) -> dict[int, int]:
-    blocks = SequenceMatcher(None, base, side).get_matching_blocks()
+    blocks = Matcher(base, side).get_matching_blocks()
     return {block.a + offset: block.b + offset for block in blocks for offset in range(block.size)}

@@ -10,6 +10,7 @@ from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.renderers import BaseRenderer
 
 from tenants.errors import Malformed, TooLarge
+from tenants.json_limits import need_few_values, why_unreadable
 
 View = Callable[[HttpRequest], HttpResponse]
 
@@ -47,7 +48,8 @@ def body_read(request: HttpRequest, limit: int | None = None) -> bytes:
 
 def json_read(body: bytes) -> Any:
     """No body is an empty object. NaN is let through, for validation to refuse by its field."""
+    need_few_values(body)
     try:
         return from_json(body) if body.strip() else {}
     except ValueError as error:
-        raise Malformed(f"The body is not JSON: {error}.") from None
+        raise Malformed(f"The body is not JSON: {why_unreadable(error)}.") from None

@@ -4,7 +4,7 @@ import logging
 from http import HTTPStatus
 from typing import Any
 
-from django.core.exceptions import RequestDataTooBig
+from django.conf import settings
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
@@ -12,6 +12,7 @@ from pydantic_core import to_json
 from rest_framework import exceptions
 
 from tenants import errors
+from tenants.form_limits import limit_passed
 from tenants.schemas import Json
 
 logger = logging.getLogger(__name__)
@@ -39,9 +40,11 @@ def as_refusal(error: Exception) -> errors.Refusal:
         case exceptions.PermissionDenied():
             return errors.Forbidden(str(error.detail))
         case exceptions.Throttled():
-            return errors.LimitReached(str(error.detail))
-        case RequestDataTooBig():
-            return errors.TooLarge("The body is too large.")
+            return errors.LimitReached(
+                f"The limit is {settings.RATE_LIMIT:,} requests a minute. {error.detail}"
+            )
+        case _ if passed := limit_passed(error):
+            return passed
         case exceptions.APIException():
             return _other(error.status_code, error.default_code, str(error.detail))
     logger.error("A request failed", exc_info=error)

@@ -11,8 +11,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.text import normalize_newlines
 
+from tenants.columns import mended
 from tenants.console.formats import pretty_json
 from tenants.errors import Invalid, Refusal
+from tenants.json_limits import why_unreadable
 from tenants.schemas import Json
 
 NESTING = "__"
@@ -108,11 +110,12 @@ class JsonText(forms.JSONField):
 
     def to_python(self, value: Any) -> Any:
         try:
-            return super().to_python(value and value.strip())
+            return mended(super().to_python(value and value.strip()))
         except forms.ValidationError as error:
             raise forms.ValidationError(f"{error.messages[0]} {error.__context__}") from error
         except (RecursionError, ValueError) as error:
-            raise forms.ValidationError(self.error_messages["invalid"]) from error
+            message = f"{self.error_messages['invalid']} {why_unreadable(error)}"
+            raise forms.ValidationError(message) from error
 
 
 class Amount(forms.DecimalField):

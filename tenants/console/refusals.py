@@ -7,6 +7,8 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from tenants.form_limits import limit_passed
+
 TITLES = {
     403: gettext_lazy("Not allowed"),
     404: gettext_lazy("Not found"),
@@ -24,6 +26,12 @@ def refusal_page(request: HttpRequest, status: int, detail: str) -> HttpResponse
         "back": back if url_has_allowed_host_and_scheme(back, request.get_host()) else None,
     }
     return render(request, "refusal.html", context, status=status)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if passed := limit_passed(exception):
+        return refusal_page(request, passed.status, passed.detail)
+    return refusal_page(request, 400, _("The request could not be read."))
 
 
 def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -2,13 +2,14 @@
 
 import base64
 import hmac
+from contextlib import suppress
 
 from django.utils import timezone
 from pydantic_core import to_json
 
 from tenants.events.models import Delivery, Webhook
 from tenants.outbound import JSON_HEADERS
-from tenants.sealed import unseal
+from tenants.sealed import KeyLost, unseal
 
 
 def signed_request(delivery: Delivery) -> tuple[bytes, dict[str, str]]:
@@ -34,8 +35,11 @@ def signed_request(delivery: Delivery) -> tuple[bytes, dict[str, str]]:
 
 
 def _secrets(webhook: Webhook) -> list[str]:
-    overlaps = webhook.old_secret_until and webhook.old_secret_until > timezone.now()
-    return [unseal(webhook.sealed_secret), *([unseal(webhook.sealed_old_secret)] if overlaps else [])]
+    secrets = [unseal(webhook.sealed_secret)]
+    if webhook.old_secret_until and webhook.old_secret_until > timezone.now():
+        with suppress(KeyLost):  # Rotating is how a secret that cannot be read is replaced.
+            secrets.append(unseal(webhook.sealed_old_secret))
+    return secrets
 
 
 def _signature(secret: str, content: bytes) -> str:

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.instance import Instance
+from tests.chaos.guarded import Guarded
+from tests.support.instance import Instance, running
 
 
 @pytest.fixture
@@ -18,3 +19,9 @@ def serve(tmp_path):
     yield start
     for instance in reversed(started):
         instance.stop()
+
+
+@pytest.fixture(scope="module")
+def guarded():
+    with running() as instance:
+        yield Guarded(instance)

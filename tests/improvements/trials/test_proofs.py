@@ -54,6 +54,15 @@ def version(api, desk):
     return api.get(f"/agents/{desk.agent['id']}")["version"]
 
 
+def test_a_trial_works_for_no_person(api, lab, proposal):
+    before = set(Response.objects.values_list("id", flat=True))
+    lab.start(proposal, api.for_subject("u-1", team="payroll"), expect=403)
+    assert lab.prove(proposal)["status"] == "completed"
+    runs, turns = Trial.objects.get().runs, Response.objects.exclude(pk__in=before)
+    assert {(run.subject_id, run.sealed_attributes) for run in runs} == {(None, None)}
+    assert set(turns.values_list("subject_id", "thread__subject_id")) == {(None, None)}
+
+
 def test_a_proof_appears_when_its_runs_end_with_the_reproducing_scenarios_apart(
     api, admin, desk, lab, proposal
 ):

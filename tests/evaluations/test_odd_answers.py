@@ -1,0 +1,44 @@
+"""What a judge or an agent may answer without costing a run its result."""
+
+import json
+
+from runtime.turns.models import Response
+from tests.support.forms import fill, made_id
+from tests.support.model_server import raw
+from tests.support.running import scenario, step
+
+POLITE = {"kind": "polite_tone"}
+HALF = "cut \ud83d"
+
+
+def test_an_answer_too_long_for_the_judge_is_an_error_and_no_zero(build, suites):
+    refusal = raw(400, {"error": {"code": "context_length_exceeded", "message": "The context is too long"}})
+    judge = build.model(script=lambda _: refusal)
+    run = suites.run(suites.make(build.agent(), scenario(step("One", POLITE)), judge_model=judge))
+    [check] = run["results"][0]["checks"]
+    assert (check["outcome"], check["score"], run["mean_score"]) == ("errored", None, None)
+    assert "too long" in check["reason"] and run["status"] != "passed"
+
+
+def test_a_judges_calls_never_become_traffic_to_be_judged(build, suites, server):
+    agent = build.agent()
+    suites.run(suites.make(agent, scenario(step("One", POLITE)), judge_model=build.model("judge")))
+    assert [request.body["model"] for request in server.requests] == [agent["model"], "judge"]
+    assert list(Response.objects.values_list("agent_id", "thread__origin")) == [(agent["id"], "run")]
+
+
+def test_half_a_surrogate_pair_in_a_verdict_or_a_json_answer_is_mended(build, suites):
+    judge = build.model(script=lambda _: json.dumps({"reason": HALF, "score": 1}))
+    typed = {"kind": "valid_json", "schema": {"additionalProperties": {"type": "string"}}}
+    agent = build.agent(lambda _: json.dumps({HALF: 1}))
+    run = suites.run(suites.make(agent, scenario(step("One", POLITE, typed)), judge_model=judge))
+    judged, shaped = run["results"][0]["checks"]
+    assert (judged["outcome"], judged["reason"]) == ("passed", "cut \ufffd")
+    assert shaped["outcome"] == "failed" and "cut \ufffd" in shaped["reason"]
+
+
+def test_half_a_surrogate_pair_in_a_skill_or_a_form_is_mended(api, admin):
+    skill_md = '---\nname: a\ndescription: "\\ud83d\\ude00 \\ud83d"\n---\nBody'
+    assert api.post("/skills", {"name": "a", "skill_md": skill_md})["description"] == "😀 \ufffd"
+    made = fill(admin, "tools/new", name="find", parameters=json.dumps({"title": HALF}))
+    assert api.get(f"/tools/{made_id(made)}")["parameters"] == {"title": "cut \ufffd"}
