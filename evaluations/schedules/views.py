@@ -18,6 +18,7 @@ from tenants.clock import moments
 from tenants.console.access import console
 from tenants.console.links import org_redirect, org_url
 from tenants.console.paging import paged
+from tenants.operators.roles import Role
 
 
 @console
@@ -41,6 +42,8 @@ def schedule_new(request: HttpRequest, actor: Actor) -> HttpResponse:
         "timezone": "UTC",
         "enabled": True,
     }
+    if not any(actor.holds(Role.EDITOR, suite) for suite in Suite.visible_to(actor)):
+        actor.need(role=Role.EDITOR)
     form = ScheduleForm.of(request, initial, actor=actor)
     if form.submit(
         lambda data: services.schedule_create(actor, ScheduleIn.parse(data | {"kind": "evaluation"}))

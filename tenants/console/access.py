@@ -8,6 +8,7 @@ from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.utils.cache import patch_cache_control, patch_vary_headers
 from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
 from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh, trigger_client_event
 
 from tenants.actors import Actor, operator_actor
@@ -44,7 +45,7 @@ def console(view: View) -> View:
         patch_vary_headers(response, ["HX-Request"])
         return response
 
-    return guarded
+    return require_http_methods(["GET", "HEAD", "POST"])(guarded)
 
 
 def public(view: View) -> View:

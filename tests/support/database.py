@@ -29,7 +29,14 @@ def database(django_db_setup, django_db_blocker):
     """The database's URL. Deleting the rows afterwards takes milliseconds; truncating, a second."""
     with django_db_blocker.unblock():
         yield django_db_setup
-        tables = set(connection.introspection.table_names()) - KEPT
-        with transaction.atomic(), connection.cursor() as cursor:
-            cursor.execute("SET LOCAL session_replication_role = replica")
-            cursor.execute(";".join(f'DELETE FROM "{table}"' for table in tables))
+        rows_delete()
+
+
+def tables():
+    return sorted(set(connection.introspection.table_names()) - KEPT)
+
+
+def rows_delete():
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SET LOCAL session_replication_role = replica")
+        cursor.execute(";".join(f'DELETE FROM "{table}"' for table in tables()))

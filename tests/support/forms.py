@@ -6,23 +6,25 @@ from tests.support.pages import send, show
 
 
 class _Controls(HTMLParser):
-    """The values of the controls in the forms of a page that post to the page itself."""
+    """The values of the controls in a page's forms, by where they post to: "" for the page itself."""
 
     def __init__(self):
         super().__init__()
-        self.values, self.inside, self.open = {}, False, None
+        self.forms, self.values, self.inside, self.open = {}, {}, False, None
 
     def handle_starttag(self, tag, pairs):
         given = dict(pairs)
         if tag == "form":
-            self.inside = given.get("method") == "post" and "action" not in given
+            self.inside = given.get("method") == "post" or "hx-post" in given
+            if self.inside:
+                self.values = self.forms.setdefault(given.get("action") or given.get("hx-post") or "", {})
         elif not self.inside:
             return
         elif tag in ("select", "textarea"):
             self.open = tag, self.values.setdefault(given["name"], [])
             self.open[1].append(None if tag == "select" else "")
         elif tag == "option" and self.open and (self.open[1][-1] is None or "selected" in given):
-            self.open[1][-1] = given["value"]
+            self.open[1][-1] = given.get("value")
         elif tag == "input" and "name" in given:
             if given.get("type") not in ("checkbox", "radio"):
                 self.values.setdefault(given["name"], []).append(given.get("value") or "")
@@ -39,10 +41,17 @@ class _Controls(HTMLParser):
         self.inside &= tag != "form"
 
 
-def opened(operator, path):
+def forms_in(html):
     controls = _Controls()
-    controls.feed(show(operator, path))
-    return {name: [value or "" for value in values] for name, values in controls.values.items()}
+    controls.feed(html)
+    return {
+        address: {name: [value or "" for value in values] for name, values in form.items()}
+        for address, form in controls.forms.items()
+    }
+
+
+def opened(operator, path):
+    return forms_in(show(operator, path)).get("", {})
 
 
 def fill(operator, path, expect=302, **changes):

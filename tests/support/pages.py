@@ -4,6 +4,11 @@ import html
 import re
 
 SERIOUS = {"serious", "critical"}
+# Describing and handing over all that passed would take longer than the checks do.
+AXE_RUN = """async (options) => {
+  const found = await axe.run({resultTypes: ["violations"], selectors: false, preload: false, ...options});
+  return found.violations;
+}"""
 
 
 def show(operator, path, expect=200):
@@ -26,11 +31,12 @@ def secret_in(response):
 
 def accessibility_faults(page):
     """What axe-core finds serious on a browser's page, in both themes."""
-    from axe_playwright_python.sync_playwright import Axe
+    from axe_playwright_python.base import AXE_SCRIPT
 
-    found = Axe().run(page).response["violations"]
+    page.evaluate(AXE_SCRIPT)
+    found = page.evaluate(AXE_RUN, {})
     page.emulate_media(color_scheme="dark")
-    found += page.evaluate("axe.run({runOnly: ['color-contrast']})")["violations"]
+    found += page.evaluate(AXE_RUN, {"runOnly": ["color-contrast"]})
     page.emulate_media(color_scheme="light")
     return [
         (each["id"], node["html"]) for each in found if each["impact"] in SERIOUS for node in each["nodes"]
