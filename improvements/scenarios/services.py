@@ -1,8 +1,8 @@
 """A stored conversation as a draft scenario, with the personal data replaced."""
 
 from django.db import transaction
-from django.db.models import F, Func, JSONField
-from django.db.models.fields.json import DataContains
+from django.db.models import Func, JSONField, OuterRef, Subquery
+from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 
 from evaluations.suites.models import NEEDS, Suite, SuiteVersion
@@ -23,11 +23,20 @@ from tenants.schemas import Json
 
 def suites_for(actor: Actor, thread: Thread) -> list[Suite]:
     """Those that the actor may edit, and that measure the conversation's agent."""
-    versions = SuiteVersion.objects.filter(parent__organisation=actor.organisation)
-    measuring = versions.filter(pk=F("parent__current")) | versions.filter(parent__current=None)
-    agents = Func("content", template="(%(expressions)s -> 'agents')::jsonb", output_field=JSONField())
-    linked = measuring.filter(DataContains(agents, [thread.agent_id]))
-    suites = Suite.visible_to(actor).filter(pk__in=linked.values("parent_id")).order_by("name")
+    # Chosen by id first, or PostgreSQL would parse every version there has been.
+    newest = SuiteVersion.objects.filter(parent=OuterRef(OuterRef("pk"))).order_by("-number").values("pk")[:1]
+    shown = SuiteVersion.objects.filter(pk=Coalesce(OuterRef("current_id"), Subquery(newest)))
+    agents = Func(
+        Subquery(shown.values("content")),
+        template="(%(expressions)s -> 'agents')::jsonb",
+        output_field=JSONField(),
+    )
+    suites = (
+        Suite.visible_to(actor)
+        .alias(agents=agents)
+        .filter(agents__contains=[thread.agent_id])
+        .order_by("name")
+    )
     return [suite for suite in suites if actor.holds(Role.EDITOR, suite)]
 
 

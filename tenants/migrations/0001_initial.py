@@ -282,6 +282,10 @@ class Migration(migrations.Migration):
             index=models.Index(fields=['job_id'], name='usage_of_job'),
         ),
         migrations.AddIndex(
+            model_name='usageline',
+            index=models.Index(condition=models.Q(('kind', 'model_tokens'), _negated=True), fields=['organisation', '-id'], name='usage_not_tokens'),
+        ),
+        migrations.AddIndex(
             model_name='webhook',
             index=models.Index(fields=['organisation', '-id'], name='webhook_newest'),
         ),

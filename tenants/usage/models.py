@@ -28,6 +28,11 @@ class UsageLine(Owned):
             newest_first("usage"),
             models.Index(fields=["key_id", "-id"], name="usage_of_key"),
             models.Index(fields=["job_id"], name="usage_of_job"),
+            models.Index(
+                fields=["organisation", "-id"],
+                condition=~models.Q(kind="model_tokens"),
+                name="usage_not_tokens",
+            ),
         ]
 
     @classmethod
