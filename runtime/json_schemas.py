@@ -16,7 +16,7 @@ MAX_VALUES = 20_000
 # References to references can ask for 2^n steps, and a list of choices for one on every item of a value.
 MAX_STEPS = 300_000
 MAX_MESSAGE = 300
-_steps: ContextVar[int] = ContextVar("steps")
+_steps: ContextVar[tuple[int, int]] = ContextVar("steps")  # Taken and allowed.
 
 
 class Undecidable(ValueError):
@@ -34,7 +34,8 @@ def schema_check(schema: Json) -> None:
     except SchemaError as error:
         raise ValueError(f"Not a valid JSON Schema: {_described(error)}") from None
     _parts_check(schema)
-    mismatch(schema, None)  # Shows a schema that refers to itself without ever looking at the value.
+    # Shows a schema that refers to itself without ever looking at the value.
+    mismatch(schema, None, 2 * MAX_VALUES)
 
 
 def violation(schema: Json, value: Any) -> str | None:
@@ -45,7 +46,7 @@ def violation(schema: Json, value: Any) -> str | None:
         return str(error)
 
 
-def mismatch(schema: Json, value: Any) -> str | None:
+def mismatch(schema: Json, value: Any, most_steps: int | None = None) -> str | None:
     """How `value` breaks the schema. Raises Undecidable when the schema gives no answer."""
     from jsonschema.exceptions import best_match
     from referencing import Registry
@@ -54,7 +55,7 @@ def mismatch(schema: Json, value: Any) -> str | None:
     if '"unevaluatedProperties":' in text and '"patternProperties":' in text:
         # jsonschema matches the names for this pair with Python's `re`, out of our reach.
         raise Undecidable("unevaluatedProperties cannot be combined with patternProperties")
-    _steps.set(0)
+    _steps.set((0, most_steps or MAX_STEPS))
     try:
         validator = _bounded(_dialect(schema))(schema, registry=Registry())
         error = best_match(islice(validator.iter_errors(value), 10))
@@ -139,9 +140,10 @@ def _counted(keyword: Callable[..., Any]) -> Callable[..., Any]:
     def visit(validator: Any, rule: Any, value: Any, schema: Json) -> Any:
         # Going through a rule's choices or a value's items takes about a step for every ten.
         listed = sum(len(each) for each in (rule, value) if isinstance(each, dict | list))
-        _steps.set(steps := _steps.get() + 1 + listed // 10)
-        if steps > MAX_STEPS:
-            raise Undecidable(f"it takes more than {MAX_STEPS:,} steps")
+        taken, most = _steps.get()
+        if taken > most:
+            raise Undecidable(f"it takes more than {most:,} steps")
+        _steps.set((taken + 1 + listed // 10, most))
         return keyword(validator, rule, value, schema)
 
     return visit

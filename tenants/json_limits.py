@@ -28,4 +28,5 @@ def _marks(text: bytes) -> int:
 
 def why_unreadable(error: Exception) -> str:
     """A parser's own bound on nesting lies past ours, so ours is the one to name."""
-    return f"nested more than {MAX_DEPTH} levels deep" if "recursion" in str(error) else str(error)
+    deep = "recursion" in str(error) or "nesting depth" in str(error)
+    return f"nested more than {MAX_DEPTH} levels deep" if deep else str(error)

@@ -26,6 +26,7 @@ from tenants.errors import Invalid
 
 Json = dict[str, Any]
 MAX_DEPTH = 64
+MAX_FIELDS = 100_000  # Each unknown one becomes an error of a kilobyte before any is shown.
 MAX_ERRORS = 50
 
 
@@ -117,6 +118,9 @@ def _unstorable(value: Any, path: tuple[Any, ...]) -> Iterator[tuple[str, str]]:
     elif isinstance(value, dict | list):
         if len(path) >= MAX_DEPTH:
             yield ".".join(map(str, path[:3])), f"Nested more than {MAX_DEPTH} levels deep"
+            return
+        if isinstance(value, dict) and len(value) > MAX_FIELDS:
+            yield ".".join(map(str, path)), f"An object may have {MAX_FIELDS:,} fields"
             return
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             if not isinstance(item, str):

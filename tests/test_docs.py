@@ -95,6 +95,12 @@ def test_an_address_in_an_example_is_not_contacted(shell, api):
     assert "only the scripted" in api.list(f"/webhooks/{webhook['id']}/deliveries")[0]["error"]
 
 
+def test_every_test_that_the_reliability_page_names_exists():
+    named = set(re.findall(r"`(test_\w+)`", (ROOT / "docs/reliability.md").read_text()))
+    code = "\n".join(path.read_text() for path in (ROOT / "tests").rglob("*.py"))
+    assert named and named - set(re.findall(r"^def (test_\w+)\(", code, re.MULTILINE)) == set()
+
+
 def prose(page):
     return _BLOCK.sub("", page.read_text())
 

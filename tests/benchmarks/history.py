@@ -75,7 +75,8 @@ class History:
         for word, name in (("quiet agent", "quiet"), ("other agent", "agent-1"), ("agents", "agent-0")):
             self._make(word, "/agents", {"name": name, **agent})
         self._make("memory-stores", "/memory-stores", {"name": "shop"})
-        self._make("records", "/memory", {"store_id": self.ids["memory-stores"], "text": "Open until six."})
+        record = {"store_id": self.ids["memory-stores"], "text": "Open until six."}
+        self.ids["memory"] = self._make("records", "/memory", record)["id"]
         self._make("webhooks", "/webhooks", {"url": server.route("/hook", lambda _: {})})
 
     def _keys(self):
@@ -147,7 +148,7 @@ class History:
         self._make(
             "schedules", "/schedules", {"kind": "evaluation", "evaluation_id": suite, "cron": "0 3 1 1 *"}
         )
-        self.ids |= {"scenarios": "evs_0", "tries": self.ids["small run"], "steps": 1, "": 1, "versions": 300}
+        self.ids |= {"scenarios": "evs_0", "tries": self.ids["small run"], "steps": 1, "<>": 1, "versions": 1}
 
     def _runs(self):
         """Nine in ten are of the busy suite. The quiet agent has the oldest, and only that one errored."""
@@ -194,6 +195,7 @@ class History:
         self._copies("tenants_spend", f"scope_id = '{self.ids['tenant']}'", DAYS - 1, day)
         for table, word in (("evaluations_suite", "suites"), ("runtime_agent", "agents")):
             latest = f"id = (SELECT current_id FROM {table} WHERE id = '{self.ids[word]}')"
+            self.ids[f"{word}/<>/versions"] = self.ids["evaluations/<>/versions"] = 300
             self._copies(f"{table}version", latest, 300, {"number": "number + n"})
             self.database.execute(
                 f"""UPDATE {table} t SET current_id = v.id, version = number, last_number = number

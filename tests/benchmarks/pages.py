@@ -83,6 +83,7 @@ def _declared(route):
 def _paths(route, ids, filters):
     """What the history has none of, such as an invitation, gets an id that finds nothing."""
     known = dict.fromkeys(route.path.split("/"), "0") | ids
+    known |= {"memory": ids["memory-stores"]} if route.is_page else {}
     path, values = route.filled(route.values(known)), _values(ids)
     needed = {name: ids[word] for name, word in (("baseline",) * 2, ("candidate", "runs")) if name in filters}
     queries = [{}, *({name: value} for name in filters for value in values.get(name, ()))]

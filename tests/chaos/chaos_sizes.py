@@ -48,7 +48,7 @@ def turn(guarded, asked, **options):
 @pytest.mark.parametrize(
     "body",
     [
-        lambda: {f"a{n}": 1 for n in range(999_000)},
+        lambda: {f"a{n}": 1 for n in range(100_000)},
         lambda: {"name": "a", "tools": [float("nan")] * 999_000},
         lambda: {"name": "a", "tools": [{}] * 490_000},
     ],

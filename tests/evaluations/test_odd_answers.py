@@ -4,8 +4,8 @@ import json
 
 from runtime.turns.models import Response
 from tests.support.forms import fill, made_id
-from tests.support.model_server import raw
-from tests.support.running import scenario, step
+from tests.support.model_server import calls, raw
+from tests.support.running import eventually, scenario, step, working
 
 POLITE = {"kind": "polite_tone"}
 HALF = "cut \ud83d"
@@ -25,6 +25,26 @@ def test_a_judges_calls_never_become_traffic_to_be_judged(build, suites, server)
     suites.run(suites.make(agent, scenario(step("One", POLITE)), judge_model=build.model("judge")))
     assert [request.body["model"] for request in server.requests] == [agent["model"], "judge"]
     assert list(Response.objects.values_list("agent_id", "thread__origin")) == [(agent["id"], "run")]
+
+
+def test_a_run_is_cancelled_while_it_waits_out_a_429(api, build, suites, server):
+    agent = build.agent(lambda _: raw(429, headers={"Retry-After": "100"}))
+    run = suites.start(suites.make(agent, scenario("One")))
+    with working():  # It fails unless the worker ends well before the wait would.
+        eventually(lambda: server.requests)
+        api.post(f"{suites.path(run)}/cancel")
+    assert (suites.read(run)["status"], len(server.requests)) == ("cancelled", 1)
+
+
+def test_a_nul_in_a_run_loses_neither_the_step_nor_its_cost(api, build, suites):
+    tools = [build.tool("find", lambda _: raw(200, b"a\0b"))]
+    agent = build.agent(
+        lambda body: body["messages"][-1]["content"] if body["messages"][1:] else calls(("find", {})),
+        tools=tools,
+    )
+    run = suites.run(suites.make(agent, scenario("One")))
+    assert (run["results"][0]["output_text"], run["cost_eur"]) == ("a\ufffdb", 0.0003)
+    assert [line["cost_eur"] for line in api.list("/usage")] == [0.00015] * 2
 
 
 def test_half_a_surrogate_pair_in_a_verdict_or_a_json_answer_is_mended(build, suites):

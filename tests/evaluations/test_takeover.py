@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from datetime import timedelta
 
 import psycopg
 import pytest
@@ -13,6 +14,7 @@ from evaluations.runs.models import Run, StepResult
 from tenants.usage import meter
 from tenants.usage.models import Reservation
 from tenants.work import WORKER_APPLICATION, tick
+from tests.support.clients import at_once
 from tests.support.model_server import calls, last_user_message
 from tests.support.running import eventually, scenario, work, working
 
@@ -71,6 +73,28 @@ def test_another_worker_goes_on_from_the_last_saved_step(api, build, suites, ser
         "user",
     ]
     assert not StepResult.objects.filter(exchange__isnull=False).exists()
+
+
+def test_a_step_that_outlasts_the_lease_is_not_handed_out_again(api, build, suites, monkeypatch):
+    monkeypatch.setattr(worker, "RENEW_SECONDS", 0.05)
+    used, over = [], threading.Event()
+
+    async def slow(request):
+        used.append(1)
+        await asyncio.to_thread(over.wait, 30)
+        return "found"
+
+    tools = [build.tool("look_up", slow)]
+    agent = build.agent(lambda body: "fine" if body["messages"][1:] else calls(("look_up", {})), tools=tools)
+    run = suites.start(suites.make(agent, scenario("one")))
+    with working():
+        eventually(lambda: used)
+        Run.objects.update(lease_until=(end := timezone.now() + timedelta(seconds=1)))
+        eventually(lambda: timezone.now() > end and Run.objects.get().lease_until > end)
+        tick()
+        at_once(1, lambda _: worker.runs_work())
+        over.set()
+    assert (suites.read(run)["status"], len(used)) == ("passed", 1)
 
 
 def test_a_step_cut_off_in_a_real_call_is_errored_and_not_called_again(build, suites, stall):

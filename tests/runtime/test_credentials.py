@@ -1,5 +1,6 @@
 """Every server here repeats the credentials that it was sent. None may come back out of Trialcore."""
 
+import itertools
 import json
 import logging
 
@@ -56,6 +57,10 @@ def test_no_dump_log_answer_or_page_holds_a_credential(api, admin, build, suites
     lists += [f"agents/{agent['id']}/versions" for agent in agents]
     seen += [json.dumps([runs, *(api.list(f"/{path}") for path in lists)])]
     seen += [api.send("GET", f"/responses/{each['id']}/trace").text for each in api.list("/responses")]
+    for run, format in itertools.product(runs, ("json", "csv", "junit")):
+        exported = api.send("GET", f"/runs/{run['id']}/export?format={format}")
+        assert exported.status_code == 200
+        seen.append(exported.text)
     for kind in ("models", "tools", "agents"):
         seen += [show(admin, f"{kind}/{row['id']}") for row in api.list(f"/{kind}")]
     logged = [

@@ -68,7 +68,7 @@ def test_a_schema_that_loops_only_on_some_values_gives_a_message():
 
 
 def test_references_that_double_at_every_level_are_cut_off(monkeypatch):
-    monkeypatch.setattr("runtime.json_schemas.MAX_STEPS", 1_000)
+    monkeypatch.setattr("runtime.json_schemas.MAX_VALUES", 500)
     levels = {f"n{n}": {"allOf": [{"$ref": f"#/$defs/n{n + 1}"}] * 2} for n in range(40)}
     with pytest.raises(ValueError, match="more than 1,000 steps"):
         schema_check({"$defs": levels | {"n40": {}}, "$ref": "#/$defs/n0"})

@@ -37,6 +37,10 @@ def test_json_with_too_many_values_is_refused_unparsed(api, path):
     assert "1,000,000 values" in api.send("POST", path, MANY).text
 
 
+def test_an_object_has_a_number_of_fields(api):
+    assert "100,000 fields" in api.post("/agents", dict.fromkeys(range(100_001)), expect=422)["detail"]
+
+
 def test_commas_in_a_long_text_are_no_values():
     need_few_values(json.dumps(['\\",' * 1_000_000, "\\", "," * 2_000_000]).encode(), 3)
 
