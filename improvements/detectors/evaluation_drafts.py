@@ -2,9 +2,10 @@ from collections.abc import Iterator
 
 from django.utils.translation import gettext_lazy as _
 
+from evaluations.suites.measuring import suites_measuring
 from improvements.analyses.window import Window
 from improvements.detectors.base import Detector, Draft, Finding
-from improvements.drafting.scenarios import LEAST_KEPT, scenarios_ask, suite_draft, suites_of
+from improvements.drafting.scenarios import LEAST_KEPT, scenarios_ask, suite_draft
 from improvements.drafting.wording import counted, listed, percent, share
 from improvements.grouping import group
 from improvements.sampling.samples import OPENING_MESSAGES, Passage, openings, said_in
@@ -46,7 +47,8 @@ class EvaluationDrafts(Detector):
                 window.count("too_few_read")
                 window.unsure(agent)
                 continue
-            suites, sample = suites_of(window, agent), openings(window.threads(agent))
+            suites = list(suites_measuring(window.actor, [agent.id]))
+            sample = openings(window.threads(agent))
             existing = [scenario for suite in suites for scenario in suite.content["scenarios"]]
             topics = _untested(sample, existing)
             if not suites or len(suites[0].content["scenarios"]) < FULL_SUITE:

@@ -12,7 +12,7 @@ from improvements.detectors.base import Detector, Draft, Finding
 from improvements.proposals.changes import AgentTrim
 from improvements.trials.budget import NoTrial, need_budget, step_cost, trial_runner
 from improvements.trials.models import Trial
-from improvements.trials.planning import Candidate, need_judge, suites_of, trial_plan, trial_queue
+from improvements.trials.planning import Candidate, need_judge, trial_plan, trial_queue, trial_suites
 from improvements.trials.results import cannot_show, trial_settle
 from improvements.trials.trimming import LEAST_SAVING, trim_for
 from runtime.agents.blueprints import definition_of
@@ -50,7 +50,7 @@ class LeanerAgent(Detector):
             return  # It rests on runs, so the traffic since a change has nothing to add.
         for trial_id in _trials(window).filter(outcome=None).values_list("id", flat=True):
             window.count(_conclude(window.actor, trial_id))
-        suites = suites_of(window.actor.organisation.id, window.agents)
+        suites = trial_suites(window.actor, window.agents)
         for agent in window.agents:
             tried = (
                 _trials(window).filter(Q(agent_version=agent.version) | Q(outcome=None), agent=agent).last()

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from typing import Annotated
 
 from django.conf import settings
-from django.db.models import TextField
-from django.db.models.functions import Cast
 from pydantic import Field, StringConstraints
 
+from evaluations.suites.measuring import suites_measuring
 from evaluations.suites.models import Suite
 from evaluations.suites.scenarios import Scenario
 from improvements.analyses.analyst import Question, Said
@@ -65,17 +64,6 @@ class Drafted(Said):
 
 class DraftedScenarios(Said):
     scenarios: list[Drafted] = Field(max_length=4 * MAX_DRAFTED)
-
-
-def suites_of(window: Window, agent: Agent) -> list[Suite]:
-    """The published suites that measure the agent, the largest first."""
-    suites = Suite.listed(window.actor).alias(text=Cast("current__content", TextField()))
-    own = [
-        suite
-        for suite in suites.filter(text__contains=agent.id).order_by("id")
-        if agent.id in suite.content["agents"]
-    ]
-    return sorted(own, key=lambda suite: -len(suite.content["scenarios"]))
 
 
 def scenarios_ask(window: Window, agent: Agent, task: str, data: Json, sources: Sequence[str]) -> list[Json]:
@@ -136,7 +124,7 @@ def _example(rule: Json) -> object:
 def suite_draft(window: Window, agent: Agent, scenarios: list[Json], name: str) -> Draft:
     """Into the agent's suite if one has room; else into a new one called `name`, which the analyst judges."""
     rationale = "A model wrote these after real conversations. Read what each one expects before you publish."
-    for suite in suites_of(window, agent):
+    for suite in suites_measuring(window.actor, [agent.id]):
         room = settings.MAX_SCENARIOS - len(suite.content["scenarios"])
         if room >= LEAST_KEPT and not suite.source_id:
             if not suite.content["judge_model"]:

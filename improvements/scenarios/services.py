@@ -1,11 +1,10 @@
 """A stored conversation as a draft scenario, with the personal data replaced."""
 
 from django.db import transaction
-from django.db.models import Func, JSONField, OuterRef, Subquery
-from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 
-from evaluations.suites.models import NEEDS, Suite, SuiteVersion
+from evaluations.suites.measuring import suites_measuring
+from evaluations.suites.models import NEEDS, Suite
 from evaluations.suites.scenarios import Scenario
 from evaluations.suites.services import scenario_add
 from improvements.analyses.gate import excerpts
@@ -23,20 +22,7 @@ from tenants.schemas import Json
 
 def suites_for(actor: Actor, thread: Thread) -> list[Suite]:
     """Those that the actor may edit, and that measure the conversation's agent."""
-    # Chosen by id first, or PostgreSQL would parse every version there has been.
-    newest = SuiteVersion.objects.filter(parent=OuterRef(OuterRef("pk"))).order_by("-number").values("pk")[:1]
-    shown = SuiteVersion.objects.filter(pk=Coalesce(OuterRef("current_id"), Subquery(newest)))
-    agents = Func(
-        Subquery(shown.values("content")),
-        template="(%(expressions)s -> 'agents')::jsonb",
-        output_field=JSONField(),
-    )
-    suites = (
-        Suite.visible_to(actor)
-        .alias(agents=agents)
-        .filter(agents__contains=[thread.agent_id])
-        .order_by("name")
-    )
+    suites = suites_measuring(actor, [thread.agent_id], drafts=True).order_by("name")
     return [suite for suite in suites if actor.holds(Role.EDITOR, suite)]
 
 

@@ -18,7 +18,7 @@ from improvements.proposals.applying import (
 )
 from improvements.proposals.models import Proposal
 from improvements.trials.budget import NoTrial
-from improvements.trials.planning import Candidate, suites_of
+from improvements.trials.planning import Candidate, trial_suites
 from runtime.agents.blueprints import definition_of
 from runtime.agents.models import Agent
 from runtime.versions.models import Version, Versioned
@@ -62,7 +62,7 @@ def ground_for(actor: Actor, proposal: Proposal, agent_id: str | None) -> tuple[
         raise NotApplicable(_("This changes no published agent that runs here, so there is nothing to try."))
     if agent_id and not (agents := [agent for agent in agents if agent.id == agent_id]):
         raise Invalid("agent_id", _("This is not a hosted agent that the proposal changes."))
-    suites = suites_of(actor.organisation.id, agents)
+    suites = trial_suites(actor, agents)
     for agent in agents:
         if suite := suites.get(agent.id):
             return agent, suite

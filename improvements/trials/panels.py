@@ -12,7 +12,7 @@ from improvements.settings.services import settings_of
 from improvements.trials.budget import NoTrial, budget_free, trial_runner
 from improvements.trials.candidates import PROVABLE, agents_changed
 from improvements.trials.models import Trial
-from improvements.trials.planning import Plan, real_tools, really_called, suites_of
+from improvements.trials.planning import Plan, real_tools, really_called, trial_suites
 from improvements.trials.proofs import Proof, proof_standing, proofs_of, with_bases
 from improvements.trials.schemas import TrialIn
 from improvements.trials.services import plan_summary, proof_plan
@@ -136,7 +136,7 @@ class Panel:
 def settings_overview(actor: Actor) -> Json:
     published = Agent.listed(actor).filter(version__isnull=False).select_related("source").order_by("name")
     hosted = [agent for agent in published if agent.content["model"]]
-    suites, real = suites_of(actor.organisation.id, hosted), real_tools(hosted)
+    suites, real = trial_suites(actor, hosted), real_tools(hosted)
     rows = [
         (agent, suite, sorted(really_called(agent, agent.content["tools"], suite.content["scenarios"], real)))
         for agent in hosted

@@ -5,8 +5,6 @@ from decimal import Decimal
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, TextField
-from django.db.models.functions import Cast
 from django.utils.translation import gettext as _
 
 from evaluations.checks import KINDS, JudgedCheck
@@ -14,6 +12,7 @@ from evaluations.runs.estimates import plan_estimate
 from evaluations.runs.models import RunPlan, steps_of
 from evaluations.runs.services import plan_queue, run_plan
 from evaluations.runs.starting import suite_fields
+from evaluations.suites.measuring import suites_measuring
 from evaluations.suites.models import Suite
 from improvements.trials.budget import NoTrial, need_budget, step_cost
 from improvements.trials.models import Trial
@@ -56,14 +55,10 @@ class Plan:
         return sorted({name for names in each for name in names})
 
 
-def suites_of(organisation_id: str, agents: list[Agent]) -> dict[str, Suite]:
+def trial_suites(actor: Actor, agents: list[Agent]) -> dict[str, Suite]:
     """By agent id, the largest published suite with scenarios that is linked to each."""
-    suites = Suite.objects.filter(organisation_id=organisation_id).select_related("current").order_by("-id")
-    # A suite can be large, so only those that mention one of the agents leave the database.
-    mentions = Q(*(Q(text__contains=agent.id) for agent in agents), _connector=Q.OR)
-    near = suites.alias(text=Cast("current__content", TextField())).filter(mentions) if agents else []
-    by_size = sorted((s for s in near if s.content["scenarios"]), key=lambda s: len(s.content["scenarios"]))
-    return {agent_id: suite for suite in by_size for agent_id in suite.content["agents"]}
+    suites = [s for s in suites_measuring(actor, [agent.id for agent in agents]) if s.content["scenarios"]]
+    return {agent_id: suite for suite in reversed(suites) for agent_id in suite.content["agents"]}
 
 
 def real_tools(agents: list[Agent]) -> set[tuple[str, str]]:
