@@ -14,7 +14,7 @@ from tenants.subjects.rules import HEADER, Subject, subject_read
 class ActorAuthentication(SessionAuthentication):
     """A bearer key on a route, or a signed-in operator on its twin. `request.auth` is the actor."""
 
-    def authenticate(self, request: Request) -> tuple[Any, Actor]:  # type: ignore[override]
+    def authenticate(self, request: Request) -> tuple[Any, Actor]:
         tenant_id = request.resolver_match.kwargs.get("tenant_id") if request.resolver_match else None
         actor = self._operator(request, tenant_id) if tenant_id else bearer_actor(request.headers)
         if HEADER in request.headers:

@@ -19,7 +19,7 @@ class UploadTooBig(RequestDataTooBig):
 class BoundedUpload(TemporaryFileUploadHandler):
     """The CSRF check reads a form, files and all, onto the disk before a view has asked who sent it."""
 
-    def handle_raw_input(self, input_data: Any, meta: Any, content_length: int, *rest: Any) -> None:  # type: ignore[override]
+    def handle_raw_input(self, input_data: Any, meta: Any, content_length: int, *rest: Any) -> None:
         if content_length > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
             if not (self.request and self.request.user.is_authenticated):
                 raise RequestDataTooBig

@@ -26,7 +26,8 @@ WORKER_APPLICATION = "trialcore worker"
 _END_FROZEN = """
     SELECT pg_terminate_backend(pid) FROM pg_stat_activity
     WHERE datname = current_database() AND usename = current_user AND application_name = %s
-      AND xact_start IS NOT NULL AND wait_event_type = 'Client' AND state_change < now() - %s
+      AND xact_start IS NOT NULL AND wait_event_type = 'Client'
+      AND state_change < now() - make_interval(secs => %s)
 """
 
 
@@ -69,7 +70,7 @@ def tick() -> None:
 def _end_frozen_transactions() -> None:
     """A worker that freezes inside a transaction keeps its locks, and then nobody can take its work over."""
     with connection.cursor() as cursor:
-        cursor.execute(_END_FROZEN, [WORKER_APPLICATION, timedelta(seconds=settings.LEASE_SECONDS / 2)])
+        cursor.execute(_END_FROZEN, [WORKER_APPLICATION, settings.LEASE_SECONDS / 2])
 
 
 def new_holder() -> str:

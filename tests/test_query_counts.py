@@ -8,7 +8,7 @@ from django.apps import apps
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from evaluations.runs.models import RunPlan, StepResult
+from evaluations.runs.models import Run, RunPlan, StepResult
 from evaluations.suites.models import SuiteVersion
 from runtime.versions.models import Versioned
 from tenants.ids import new_id
@@ -99,10 +99,14 @@ def rows_double():
     models = [model for app in APPS for model in apps.get_app_config(app).get_models()]
     for row in [row for model in models if is_copied(model) for row in model.objects.all()]:
         drafts = list(row.versions.all()) if isinstance(row, Versioned) and not row.version else []
+        plans = list(RunPlan.objects.filter(pk=row.pk)) if isinstance(row, Run) else []
         copy_of(row)
         for draft in drafts:
             draft.parent_id = row.id
             copy_of(draft)
+        for plan in plans:
+            plan.run_id = row.id
+            plan.save()
 
 
 def is_copied(model):

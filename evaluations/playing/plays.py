@@ -39,7 +39,7 @@ class Play:
     def __init__(self, stage: Stage, sink: Sink, place: int, repeat: int) -> None:
         self.stage, self.sink, self.scenario = stage, sink, stage.scenarios[place]
         self.where = {"run_id": stage.run.id, "place": place, "repeat": repeat}
-        self.past = stage.past.pop((place, repeat), None) or Past()
+        self.past = stage.past.pop((place, repeat), Past())
         self.position = len(self.past.results)
         self.thread = self.past.thread or self._new_thread()
         self._marked: int | None = None

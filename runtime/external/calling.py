@@ -1,6 +1,6 @@
 """One turn of an external agent. It runs its own tools, so a call that may have started is never repeated."""
 
-import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
 from time import perf_counter
@@ -52,6 +52,7 @@ async def ask(
     thread_id: str,
     variables: Json,
     traceparent: str | None,
+    check: Callable[[], None],
 ) -> ExternalAnswer:
     """`messages` is the conversation so far, ending in the user's new message."""
     private = _private_headers(credentials)
@@ -59,7 +60,7 @@ async def ask(
     request = _request(endpoint, _values(endpoint, messages, thread_id, variables))
     request["headers"] = outbound.with_defaults(dict.fromkeys(private, MASK), public)
     answer, seconds = await _deliver(
-        request, outbound.with_defaults(private, public), header_secrets(private)
+        request, outbound.with_defaults(private, public), header_secrets(private), check
     )
     exchange = {"request": request, "response": {"status": answer.status, "body": answer.text[:MAX_SHOWN]}}
     if not answer.ok:
@@ -105,7 +106,7 @@ def _request(endpoint: Endpoint, values: Json) -> Json:
 
 
 async def _deliver(
-    request: Json, headers: dict[str, str], secrets: list[str]
+    request: Json, headers: dict[str, str], secrets: list[str], check: Callable[[], None]
 ) -> tuple[outbound.Answer, float]:
     body, attempts = to_json(request["body"]), count(1)
     while True:
@@ -128,4 +129,4 @@ async def _deliver(
             lasting = attempt >= retries.THROTTLED_ATTEMPTS or (wait or 0) > retries.MAX_WAIT_SECONDS
             if answer.status != 429 or lasting:
                 return answer, perf_counter() - began
-        await asyncio.sleep(retries.back_off(attempt, wait))
+        await retries.wait_out(retries.back_off(attempt, wait), check)

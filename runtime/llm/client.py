@@ -1,6 +1,5 @@
 """One call to a model: a slot, the request, retries, and a reply that can be relied on."""
 
-import asyncio
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,7 +15,7 @@ from runtime.llm.gate import gate_for
 from runtime.llm.providers import PROVIDERS
 from runtime.llm.providers.shapes import UNREADABLE, assistant
 from runtime.llm.refusals import Setback, error_in, setback, status_of
-from runtime.llm.retries import ATTEMPTS, back_off
+from runtime.llm.retries import ATTEMPTS, back_off, wait_out
 from runtime.llm.types import Connection, ModelError, Reply, Request
 from tenants import outbound
 from tenants.redaction import header_secrets
@@ -33,7 +32,7 @@ async def complete(
 ) -> Reply:
     """Calls with the same `flow` (a run, say) share one place in the queue for the model.
 
-    `check` runs just before each attempt, and raises to give up on a call that is no longer wanted.
+    `check` runs before and between attempts, and raises to give up on a call that is no longer wanted.
     """
     body = to_json(PROVIDERS[connection.provider].body(connection, request))
     # Each kind of setback has its own allowance, so that being throttled does not use up that for failures.
@@ -44,7 +43,7 @@ async def complete(
         if met[outcome.attempts] >= outcome.attempts:
             tried = f" (tried {attempt} times)" if attempt > 1 else ""
             raise ModelError(f"Model {connection.name} {outcome.reason}{tried}", fatal=outcome.fatal)
-        await asyncio.sleep(back_off(attempt, outcome.wait))
+        await wait_out(back_off(attempt, outcome.wait), check)
     return outcome
 
 

@@ -112,7 +112,9 @@ class Conversation:
     def _agent_for(self, caller: Caller, setting: Setting) -> Hosted | External:
         agent, thread = self.blueprint, self.thread
         if agent.endpoint:
-            return External(agent.endpoint, agent.credentials, thread.id, setting.before_real_call)
+            return External(
+                agent.endpoint, agent.credentials, thread.id, setting.before_real_call, caller.check
+            )
         # One stranger's words must not become everyone's memory. A run keeps none, so it may always try.
         may_remember = bool(thread.subject_id or thread.run_id)
         toolbox = Toolbox(

@@ -19,6 +19,7 @@ class External:
     credentials: Json
     thread_id: str
     before_real_call: Callable[[], Awaitable[None]]
+    check: Callable[[], None]
 
     async def answer(self, work: Work, history: list[Message], values: Json) -> None:
         trace_id = OWN_TRACE_PREFIX + secrets.token_hex(16)[len(OWN_TRACE_PREFIX) :]
@@ -32,6 +33,7 @@ class External:
                 thread_id=self.thread_id,
                 variables=values,
                 traceparent=f"00-{trace_id}-{secrets.token_hex(8)}-01",
+                check=self.check,
             )
         except ExternalError as error:
             work.details["exchange"] = error.exchange

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from runtime.turns.models import Response
 from tests.support.forms import fill, made_id
 from tests.support.model_server import calls, raw
@@ -27,8 +29,11 @@ def test_a_judges_calls_never_become_traffic_to_be_judged(build, suites, server)
     assert list(Response.objects.values_list("agent_id", "thread__origin")) == [(agent["id"], "run")]
 
 
-def test_a_run_is_cancelled_while_it_waits_out_a_429(api, build, suites, server):
-    agent = build.agent(lambda _: raw(429, headers={"Retry-After": "100"}))
+@pytest.mark.parametrize("hosted", [True, False])
+def test_a_run_is_cancelled_while_it_waits_out_a_429(api, build, suites, server, hosted):
+    model = build.model(script=lambda _: raw(429, headers={"Retry-After": "100"}))
+    endpoint = {"protocol": "openai", "url": server.url, "model": model}
+    agent = api.post("/agents", {"name": "busy", **({"model": model} if hosted else {"endpoint": endpoint})})
     run = suites.start(suites.make(agent, scenario("One")))
     with working():  # It fails unless the worker ends well before the wait would.
         eventually(lambda: server.requests)

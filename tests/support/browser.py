@@ -8,8 +8,9 @@ from django.conf import settings
 from django.test.testcases import LiveServerThread
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def chromium():
+    """One for each module: Playwright keeps an event loop running in this thread, which MCP cannot share."""
     from playwright.sync_api import sync_playwright
 
     path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
