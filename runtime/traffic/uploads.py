@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable
 from contextlib import suppress
 
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 from pydantic_core import from_json
 
@@ -15,14 +15,13 @@ from runtime.traffic.models import UNFINISHED, Upload, UploadPart
 from runtime.traffic.schemas import ImportReport
 from tenants.actors import Actor
 from tenants.audit.services import audit
+from tenants.background import DATABASE_DOWN
 from tenants.errors import Invalid
 from tenants.form_limits import MAX_UPLOAD_BYTES
 from tenants.organisations.models import Organisation
 from tenants.work import RELEASED, LeaseLost, claimed_in_turn, enqueue
 
 logger = logging.getLogger(__name__)
-
-MAX_BYTES = MAX_UPLOAD_BYTES
 
 
 def unfinished() -> QuerySet[Upload]:
@@ -35,7 +34,7 @@ def upload_create(actor: Actor, name: str, chunks: Iterable[bytes]) -> Upload:
     upload = Upload.objects.create(organisation=actor.organisation, name=name, created_by=actor.label)
     for first, lines in batches_read(chunks):
         upload.size += len(content := b"\n".join(lines))
-        if upload.size > MAX_BYTES:
+        if upload.size > MAX_UPLOAD_BYTES:
             raise Invalid("file", "The file holds more than 2 GiB. Split it, or send it to the API.")
         UploadPart.objects.create(upload=upload, first_line=first, content=content)
     upload.change(size=upload.size)
@@ -72,7 +71,7 @@ def _import(upload: Upload) -> str:
     try:
         while _part_import(upload, importer):
             pass
-    except (LeaseLost, OperationalError, InterfaceError):
+    except (LeaseLost, *DATABASE_DOWN):
         raise
     except Exception:
         logger.exception("Upload %s failed", upload.id)

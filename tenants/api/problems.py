@@ -5,13 +5,13 @@ from http import HTTPStatus
 from typing import Any
 
 from django.conf import settings
-from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
 from pydantic_core import to_json
 from rest_framework import exceptions
 
 from tenants import errors
+from tenants.background import DATABASE_DOWN
 from tenants.form_limits import limit_passed
 from tenants.schemas import Json
 
@@ -48,7 +48,7 @@ def as_refusal(error: Exception) -> errors.Refusal:
         case exceptions.APIException():
             return _other(error.status_code, error.default_code, str(error.detail))
     logger.error("A request failed", exc_info=error)
-    if isinstance(error, OperationalError | InterfaceError):
+    if isinstance(error, DATABASE_DOWN):
         return _other(503, "unavailable", "The database is not available. Try again shortly.")
     return _other(500, "internal_error", "Something went wrong on our side; the log has the cause.")
 

@@ -12,8 +12,8 @@ from pathlib import Path
 from improvements.grouping import group
 from improvements.pseudonymisation import Pseudonymiser
 from improvements.pseudonymisation.spans import PLACEHOLDER
+from tests.support.recordings import DATA
 
-DATA = Path(__file__).parents[3] / "shared" / "data"
 SUPPORT = Path(__file__).parents[1] / "improvements" / "pseudonymisation" / "support.txt"
 AGENTS = ("tau-bench/tau-airline", "tau2-bench/tau2-airline", "tau2-bench/tau2-telecom")
 KINDS = {

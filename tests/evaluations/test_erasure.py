@@ -5,9 +5,10 @@ from runtime.traffic.uploads import upload_create
 from runtime.turns.records import OWN_TRACE_PREFIX
 from tenants.operators.roles import Role
 from tests.support.dump import database_dump
+from tests.support.instance import eventually
 from tests.support.model_server import last_user_message
 from tests.support.pages import send, show
-from tests.support.running import eventually, scenario, step, work, working
+from tests.support.running import scenario, step, work, working
 from tests.support.spans import order_trace, span
 from tests.support.traffic import assistant, jsonl, line, load, send_spans, user
 

@@ -6,8 +6,9 @@ import pytest
 
 from runtime.turns.models import Response
 from tests.support.forms import fill, made_id
+from tests.support.instance import eventually
 from tests.support.model_server import calls, raw
-from tests.support.running import eventually, scenario, step, working
+from tests.support.running import scenario, step, working
 
 POLITE = {"kind": "polite_tone"}
 HALF = "cut \ud83d"

@@ -3,8 +3,9 @@ import threading
 
 import pytest
 
+from tests.support.instance import eventually
 from tests.support.model_server import VERDICT, calls, last_user_message, raw
-from tests.support.running import contains, eventually, scenario, step, working
+from tests.support.running import contains, scenario, step, working
 
 POLITE = {"kind": "polite_tone"}
 

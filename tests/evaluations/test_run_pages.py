@@ -13,9 +13,10 @@ from evaluations.runs import run_page
 from evaluations.runs.models import Run, StepResult
 from tenants.operators.roles import Role
 from tests.support.grids import DOWN, cells, held, poll_path, questions
+from tests.support.instance import eventually
 from tests.support.model_server import calls
 from tests.support.pages import send, show
-from tests.support.running import Suites, contains, eventually, scenario, step, work, working
+from tests.support.running import Suites, contains, scenario, step, work, working
 
 POLITE = {"kind": "polite_tone"}
 

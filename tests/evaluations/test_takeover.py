@@ -15,8 +15,9 @@ from tenants.usage import meter
 from tenants.usage.models import Reservation
 from tenants.work import WORKER_APPLICATION, tick
 from tests.support.clients import at_once
+from tests.support.instance import eventually
 from tests.support.model_server import calls, last_user_message
-from tests.support.running import eventually, scenario, work, working
+from tests.support.running import scenario, work, working
 
 
 @pytest.fixture

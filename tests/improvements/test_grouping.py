@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from improvements.grouping import cause, group
 from tests.benchmarks import pseudonymisation as benchmark
+from tests.support.recordings import needs_data
 
-needs_data = pytest.mark.skipif(not benchmark.DATA.is_dir(), reason="The public data sets are absent.")
 TEXTS = [
     "Wachtwoord vergeten",
     "Hi, I'd like to cancel my flights to Oslo",

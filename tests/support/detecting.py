@@ -2,15 +2,11 @@
 
 import itertools
 import json
-from pathlib import Path
-
-import pytest
 
 from tests.support.model_server import last_user_message, raw
+from tests.support.recordings import DATA
 from tests.support.traffic import assistant, line, load, user
 
-DATA = Path(__file__).parents[3] / "shared" / "data"
-needs_data = pytest.mark.skipif(not DATA.exists(), reason="the public data is not in ../shared/data")
 _numbers = itertools.count(1)
 
 BAD_REPLIES = {

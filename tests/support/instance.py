@@ -34,7 +34,7 @@ def eventually(condition, seconds=PATIENCE_SECONDS):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, f"Still not so after {seconds} s"
-        time.sleep(0.02)
+        time.sleep(0.01)
     return value
 
 

@@ -1,7 +1,6 @@
 """Suites and runs, played by the real worker loop in this process."""
 
 import threading
-import time
 from contextlib import contextmanager
 
 import pytest
@@ -32,14 +31,6 @@ def working():
     yield
     thread.join(60)
     assert not thread.is_alive()
-
-
-def eventually(condition, seconds=30):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "It did not happen"
-        time.sleep(0.01)
-    return result
 
 
 def step(text, *checks):

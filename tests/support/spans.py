@@ -4,14 +4,11 @@ import base64
 import copy
 import json
 import time
-from pathlib import Path
 
-import pytest
+from tests.support.recordings import DATA
 
 START = time.time_ns() - 3600 * 10**9
 SECOND = 10**9
-RECORDED = Path(__file__).parents[3] / "shared/data/otel-traces"
-recorded = pytest.mark.skipif(not RECORDED.exists(), reason="the recorded traces are not in ../shared/data")
 
 
 def any_value(value):
@@ -96,7 +93,7 @@ def order_trace(trace=1, *, at=0, question="Where is order 7?", tool_error=None,
 
 
 def recorded_exports(name):
-    content = (RECORDED / name).read_text()
+    content = (DATA / "otel-traces" / name).read_text()
     documents = list(map(json.loads, content.splitlines())) if name.endswith("l") else json.loads(content)
     return [export(map(_unflattened, documents))] if name.startswith("flat") else documents
 

@@ -4,7 +4,8 @@ from django.db import connection, transaction
 
 from tenants.events.services import event_emit
 from tests.support.clients import at_once
-from tests.support.running import eventually, scenario
+from tests.support.instance import eventually
+from tests.support.running import scenario
 
 FINISHED = "evaluations.run.finished"
 

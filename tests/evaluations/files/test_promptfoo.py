@@ -3,15 +3,15 @@ import re
 from pathlib import Path
 
 import pytest
-from django.conf import settings
 from hypothesis import given
 from hypothesis import strategies as st
 
 from evaluations.checks import Observed
 from tenants.errors import Refusal, TooLarge
 from tests.support.files import read, scenarios
+from tests.support.recordings import DATA, needs_data
 
-EXAMPLES = settings.BASE_DIR.parent / "shared/data/promptfoo"
+EXAMPLES = DATA / "promptfoo"
 
 
 def config(assertion, variables="{q: Hi}"):
@@ -191,7 +191,7 @@ def example(path):
     return read(path.name, path.read_bytes(), files, limit=100)
 
 
-@pytest.mark.skipif(not EXAMPLES.is_dir(), reason="promptfoo's examples are not in ../shared/data")
+@needs_data
 class TestPublishedExamples:
     def test_every_config_and_file_of_tests_imports_and_lists_each_script(self):
         paths = [

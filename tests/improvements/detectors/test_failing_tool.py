@@ -7,11 +7,11 @@ from tests.support.detecting import (
     call,
     counts,
     load_recorded,
-    needs_data,
     plant,
     questions,
     shown,
 )
+from tests.support.recordings import needs_data
 
 RULE = {
     "explanation": "The agent guesses the amount.",

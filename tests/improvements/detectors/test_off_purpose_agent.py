@@ -5,7 +5,8 @@ from random import Random
 
 import pytest
 
-from tests.support.detecting import DATA, answering, apply, call, counts, needs_data, plant, questions
+from tests.support.detecting import answering, apply, call, counts, plant, questions
+from tests.support.recordings import DATA, needs_data
 
 RULE = {"explanation": "People ask about other things.", "rule": "Say that you only help with banking."}
 SIBLING = {"explanation": "Many ask about trips.", "name": "travel-desk", "purpose": "Travel questions"}

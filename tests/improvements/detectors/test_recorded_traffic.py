@@ -5,16 +5,15 @@ import re
 
 from improvements.detectors import DETECTORS
 from tests.support.detecting import (
-    DATA,
     answering,
     call,
     labelling,
     load_recorded,
-    needs_data,
     plant,
     questions,
     scenarios,
 )
+from tests.support.recordings import DATA, needs_data
 
 AIRLINE = DATA / "tau-bench/tau-airline"
 WHY = {"explanation": "A reason."}

@@ -1,7 +1,8 @@
 import pytest
 
-from tests.support.detecting import apply, call, counts, load_recorded, needs_data, plant, turn
+from tests.support.detecting import apply, call, counts, load_recorded, plant, turn
 from tests.support.model_server import calls
+from tests.support.recordings import needs_data
 
 HOURS = "Open from 9 to 17, Monday to Friday"
 

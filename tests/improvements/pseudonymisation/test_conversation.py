@@ -5,8 +5,8 @@ import pytest
 
 from improvements.pseudonymisation import Pseudonymiser
 from tests.benchmarks import pseudonymisation as benchmark
+from tests.support.recordings import needs_data
 
-needs_data = pytest.mark.skipif(not benchmark.DATA.is_dir(), reason="The public data sets are absent.")
 mask = Pseudonymiser().conversation
 
 

@@ -11,7 +11,8 @@ import pytest
 from runtime.traffic import otlp
 from runtime.turns.models import Response, Thread
 from tests.support.model_server import calls
-from tests.support.spans import protobuf, recorded, recorded_exports
+from tests.support.recordings import needs_data
+from tests.support.spans import protobuf, recorded_exports
 
 SHOWN = ("agent__name", "thread__external_id", "input", "output_text", "tool_calls", "trace__messages")
 
@@ -31,7 +32,7 @@ def stored(client):
     return list(turns.values(*SHOWN, "position", "input_tokens", "output_tokens", "latency_ms", "outcome"))
 
 
-@recorded
+@needs_data
 @pytest.mark.parametrize(
     ("name", "tools", "input_tokens"),
     [

@@ -2,7 +2,6 @@ import codecs
 import gzip
 import json
 from collections import Counter
-from pathlib import Path
 
 import pytest
 from django.db import connection
@@ -12,17 +11,16 @@ from runtime.traffic import intake, lines, schemas, streams
 from runtime.turns.models import Response, Trace
 from tenants.operators.roles import Role
 from tests.support.clients import Api, at_once
+from tests.support.recordings import DATA, needs_data
 from tests.support.traffic import assistant, jsonl, line, load, only_thread, tool_use, user
 
-RECORDED = Path(__file__).parents[4] / "shared/data"
 
-
-@pytest.mark.skipif(not RECORDED.exists(), reason="the recorded conversations are not in ../shared/data")
+@needs_data
 def test_recorded_conversations_import_with_their_true_counts_and_only_once(api):
     truths, imported = {}, 0
     for folder in ("tau-bench", "tau2-bench", "agentdojo"):
-        truths |= json.loads((RECORDED / folder / "ground_truth.json").read_text())
-        for path in (RECORDED / folder).glob("*.jsonl"):
+        truths |= json.loads((DATA / folder / "ground_truth.json").read_text())
+        for path in (DATA / folder).glob("*.jsonl"):
             report = load(api, path.read_bytes())
             assert load(api, path.read_bytes()) == {
                 "imported": 0,

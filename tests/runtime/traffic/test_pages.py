@@ -50,7 +50,7 @@ def test_an_upload_shows_its_progress_and_the_lines_that_it_refused(api, admin, 
 def test_an_upload_may_be_gzip_and_a_bad_or_large_one_leaves_nothing(api, admin, monkeypatch):
     assert "valid gzip" in upload(admin, "a.jsonl.gz", gzip.compress(jsonl(line()))[:-9], expect=422).text
     with monkeypatch.context() as patch:
-        patch.setattr(uploads, "MAX_BYTES", 10)
+        patch.setattr(uploads, "MAX_UPLOAD_BYTES", 10)
         assert "more than 2 GiB" in upload(admin, "a.jsonl", jsonl(line()), expect=422).text
     assert not Upload.objects.exists()
     upload(api.as_operator(Role.VIEWER), "a.jsonl", jsonl(line()), expect=403)

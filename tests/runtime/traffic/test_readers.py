@@ -11,12 +11,12 @@ from runtime.traffic.assembly import turn_assemble
 from runtime.traffic.dialects import operation_read
 from runtime.traffic.operations import Operation
 from tenants.errors import Invalid
+from tests.support.recordings import needs_data
 from tests.support.spans import (
     chat,
     export,
     order_trace,
     protobuf,
-    recorded,
     recorded_exports,
     span,
     text,
@@ -54,7 +54,7 @@ def recorded_traces(name):
     return list(traces.values())
 
 
-@recorded
+@needs_data
 @pytest.mark.parametrize(
     ("name", "agent", "question", "called", "answer", "totals"),
     [
@@ -120,7 +120,7 @@ def test_a_recorded_trace_gives_its_turn_in_any_order(name, agent, question, cal
     assert (tools(blank), tokens(blank), blank.agent) == (called, tokens(turn), agent)
 
 
-@recorded
+@needs_data
 def test_embedding_calls_on_their_own_are_not_turns():
     turns = list(map(turn_assemble, recorded_traces("otlp/vercel-ai-sdk.jsonl")))
     assert (len(turns), turns.count(None)) == (18, 6)
