@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := $(if $(shell command -v uv),uv,.tools/bin/uv)
 BIN := .venv/bin
 
-.PHONY: run test lint bench chaos install
+.PHONY: run test lint bench chaos translations install
 
 run: install
 	@exec $(BIN)/trialcore serve --demo $(ARGS)
@@ -23,6 +23,10 @@ bench: install
 
 chaos: install
 	$(BIN)/pytest tests/chaos -o "python_files=chaos_*.py" -v -s $(ARGS)
+
+translations: install
+	$(BIN)/python manage.py makemessages -l nl -i tests --no-location --no-wrap --no-obsolete --settings tests.settings
+	msgfmt --check-format --statistics -o locale/nl/LC_MESSAGES/django.mo locale/nl/LC_MESSAGES/django.po
 
 install: .venv/.installed
 
