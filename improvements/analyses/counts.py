@@ -15,7 +15,7 @@ OUTCOMES = {
         "It ran out of model calls or budget before it had read everything, so it resolved nothing."
     ),
     "failed": _("It stopped on a fault of ours. The server’s log has the cause."),
-    "interrupted": _("The worker stopped before this check had finished."),
+    "interrupted": _("The analysis stopped before this check had finished."),
     "skipped_no_tracing": _("It has to read conversations, and tracing is off for this organisation."),
 }
 COUNTS = {
@@ -51,7 +51,7 @@ COUNTS = {
     "trial_key_uncapped": _("Trials not started, since the trial key has no monthly cap"),
     "budget_exhausted": _("Trials not started, since they would cost more than the month has left"),
     "trial_not_permitted": _("Trials not started, since the trial key may not use the agent or the model"),
-    "no_suite": _("Proofs not started, since the agent has no suite"),
+    "no_suite": _("Proofs not started, since the agent has no suite with required checks"),
     "not_provable": _("Proofs not started, since there is no finished change or no hosted agent to try"),
     "trial_limit": _("Trials not started, since three already were"),
     "queued": _("Trials started"),

@@ -57,6 +57,26 @@ class Excerpt:
         """The same conversation, shown only as far as this turn."""
         return replace(self, view=lambda messages: view(messages[: self.ends.get(turn.id)]))
 
+    def masked(self, pseudonymiser: Pseudonymiser, *more: Message) -> list[Message]:
+        """The thread's ids and metadata are never shown, but tell what is personal in its messages."""
+        thread = self.thread
+        read = [*self.messages, *more, {"role": "note", "content": thread.metadata}]
+        return pseudonymiser.conversation(read, filter(None, (thread.subject_id, thread.external_id)))[:-1]
+
+
+@dataclass(frozen=True)
+class Quote:
+    """Words that are used apart from their `source`, and still lose the names that only it reveals."""
+
+    text: str
+    source: Excerpt | Memory | None = None
+
+    def masked(self, pseudonymiser: Pseudonymiser) -> str:
+        if isinstance(self.source, Excerpt):
+            *_, note = self.source.masked(pseudonymiser, {"role": "note", "content": self.text})
+            return str(note["content"])
+        return pseudonymiser.text(self.text, filter(None, [self.source.subject_id] if self.source else []))
+
 
 def excerpts(thread_ids: Collection[str]) -> dict[str, Excerpt]:
     threads = Thread.objects.in_bulk(thread_ids)
@@ -118,10 +138,10 @@ class Gate:
                 return value.document()
             case Excerpt(thread=thread):
                 self.subject_ids.add(thread.subject_id or thread.id)  # It may name its person only later.
-                known = self._known(thread.subject_id) + ([thread.external_id] if thread.external_id else [])
-                return _shortened(value.view(self.pseudonymiser.conversation(value.messages, known)))
+                return _shortened(value.view(value.masked(self.pseudonymiser)))
             case Memory():
-                return _shortened(self.pseudonymiser.text(value.text, self._known(value.subject_id)))
+                self.subject_ids.update(filter(None, [value.subject_id]))
+                return _shortened(Quote(value.text, value).masked(self.pseudonymiser))
             case str():
                 return _shortened(self.pseudonymiser.text(value))
             case dict():
@@ -137,11 +157,6 @@ class Gate:
         if not (key.isidentifier() and key.islower()):
             raise TypeError("The gate takes only plain lower-case keys")
         return key
-
-    def _known(self, subject_id: str | None) -> list[str]:
-        known = [subject_id] if subject_id else []
-        self.subject_ids.update(known)
-        return known
 
 
 def _shortened(value: Any) -> Any:

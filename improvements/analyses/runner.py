@@ -6,7 +6,6 @@ from contextlib import suppress
 from datetime import timedelta
 from decimal import Decimal
 
-from django.conf import settings as deployment
 from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -19,7 +18,7 @@ from improvements.detectors import DETECTORS
 from improvements.detectors.base import Detector
 from improvements.proposals.automatic import auto_apply
 from improvements.settings.schemas import Settings
-from improvements.settings.services import analysis_model, settings_of
+from improvements.settings.services import analysis_model, settings_of, why_off
 from improvements.trials.services import prove_unproved
 from runtime.catalogue.calls import Caller
 from runtime.catalogue.connections import route_for
@@ -47,13 +46,16 @@ def analyses_work() -> None:
 
 def _analyse(analysis: Analysis) -> None:
     actor, settings = Actor(analysis.organisation), settings_of(analysis.organisation)
-    if reason := _why_not(actor, settings):
+    if reason := why_off(actor) or _capped(actor):
         _finish(analysis, "cancelled", reason)
         return
     window = _begin(analysis, actor, settings)
     # Each later check is sure of some calls, and one that needs many may have the rest.
     kept_for_each = settings.max_model_calls // (2 * len(analysis.pending) or 1)
     while analysis.pending:
+        if reason := why_off(actor):
+            _interrupt(analysis, reason)
+            return
         name, *later = analysis.pending
         if window.analyst:
             window.analyst.limit = settings.max_model_calls - kept_for_each * len(later)
@@ -62,11 +64,7 @@ def _analyse(analysis: Analysis) -> None:
     _finish(analysis, _status(analysis), analysis.reason)
 
 
-def _why_not(actor: Actor, settings: Settings) -> str | None:
-    if not deployment.IMPROVEMENTS_ENABLED or not actor.has("improvements"):
-        return "Improvements are no longer available to this organisation."
-    if not settings.enabled:
-        return "Analyses were turned off before this one began."
+def _capped(actor: Actor) -> str | None:
     left = budget_left(actor)
     return "The organisation has reached its monthly cap." if left is not None and left <= 0 else None
 
@@ -131,14 +129,11 @@ def _prove(recorder: Recorder) -> None:
 
 
 def _auto_apply(recorder: Recorder) -> Json:
-    window, outcomes = recorder.window, []
+    outcomes = []
     for proposal in recorder.touched:
-        level = getattr(window.settings.apply_level, proposal.kind)
-        if level != "propose":
-            with transaction.atomic():
-                recorder.analysis.need_lease()
-                needs_proof = window.settings.prove_automatically
-                outcomes.append(auto_apply(window.actor, proposal.id, level, needs_proof=needs_proof))
+        with transaction.atomic():
+            recorder.analysis.need_lease()
+            outcomes.append(auto_apply(recorder.window.actor, proposal.id))
     return {"auto_applied": outcomes.count(True), "auto_apply_refused": outcomes.count(False)}
 
 
@@ -152,8 +147,13 @@ def _status(analysis: Analysis) -> str:
 def _mark_interrupted(analysis: Analysis) -> None:
     """Its worker died. It is not resumed, since that would spend the organisation's money twice."""
     Reservation.objects.filter(scope_ids__contains=[analysis.id]).delete()
+    _interrupt(
+        analysis, "Its worker stopped before it had finished." if analysis.pending else analysis.reason
+    )
+
+
+def _interrupt(analysis: Analysis, reason: str | None) -> None:
     analysis.checks |= {name: {"outcome": "interrupted"} for name in analysis.pending}
-    reason = "Its worker stopped before it had finished." if analysis.pending else analysis.reason
     _finish(analysis, _status(analysis), reason)
 
 

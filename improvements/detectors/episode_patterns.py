@@ -56,7 +56,7 @@ class EpisodePatterns(Detector):
 
 
 def _finding(window: Window, echo: Echo, keys: Keys) -> Finding:
-    words = ", ".join(shared_words(window, None, echo.texts))
+    words = ", ".join(shared_words(window, None, echo.quotes))
     return Finding(
         None,
         keys.take("lesson", echo.texts),
@@ -82,7 +82,7 @@ def _learners(window: Window, echo: Echo) -> list[Agent]:
 
 def _drafts(window: Window, echo: Echo) -> list[Draft]:
     skills = list(Skill.listed(window.actor).filter(version__isnull=False).order_by("id"))
-    words = " ".join(shared_words(window, None, echo.texts, limit=12))
+    words = " ".join(shared_words(window, None, echo.quotes, limit=12))
     near = [
         skills[index] for index in rank(words, [skill.content["skill_md"] for skill in skills], SHORTLIST)
     ]

@@ -110,7 +110,7 @@ def _gaps(window: Window, agent: Agent, topics: list[Topic], existing: list[Json
 def _name(window: Window, agent: Agent, topic: Topic, sample: Topic) -> str:
     its = {passage.turn.id for passage in topic}
     others = [passage.text for passage in sample if passage.turn.id not in its]
-    return ", ".join(shared_words(window, agent, [passage.text for passage in topic], 3, others))
+    return ", ".join(shared_words(window, agent, [passage.quote() for passage in topic], 3, others))
 
 
 def _drafts(

@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import partial
 
 from django.utils.translation import gettext_lazy as _
@@ -9,8 +8,8 @@ from improvements.detectors.base import Detector, Draft, Finding, Share
 from improvements.drafting.abilities import tools_shown
 from improvements.drafting.rules import Rule, figures_only, rule_ask, rule_draft
 from improvements.drafting.wording import Toll, counted, percent, share
+from improvements.sampling.causes import Cause, causes_of
 from improvements.sampling.samples import EXAMPLES, examples, newest
-from improvements.sampling.topics import error_cause
 from runtime.agents.models import Agent
 from runtime.turns.models import Response
 
@@ -29,13 +28,13 @@ _CALLS = """
 """
 # Errors that differ only in a number or an id count as one wording, which bounds what is read here.
 _ERRORS = r"""
-    SELECT min(error), count(*), (array_agg(id ORDER BY id DESC))[:%(examples)s]
+    SELECT (max(ARRAY[id, error]))[2], (array_agg(id ORDER BY id DESC))[:%(examples)s], count(*)
     FROM (SELECT id, call->>'error' AS error FROM turns, json_array_elements(tool_calls) AS call
           WHERE %(tool)s = ANY(tools_failed) AND call->>'name' = %(tool)s) AS calls
     WHERE error IS NOT NULL
     GROUP BY regexp_replace(error, '[\w.-]*[0-9@][\w.-]*', '', 'g'),
              substring(lower(error) FROM '(?:http|status)[a-z: ]{1,7}([1-5]\d\d)')
-    ORDER BY 2 DESC, 1 LIMIT %(wordings)s
+    ORDER BY 3 DESC, 1 LIMIT %(wordings)s
 """
 
 TASK = """\
@@ -44,13 +43,6 @@ and each of `conversations` ends in a turn that met it. Compare the failing argu
 knew at that point, and work out what it did wrong. Explain that, and write the rule that avoids this \
 cause. If the agent could not have avoided it (an outage, a time-out, a refused credential, a fault in \
 the tool), say what needs mending instead and give null for `rule`."""
-
-
-@dataclass
-class Cause:
-    text: str
-    calls: int = 0
-    turn_ids: list[str] = field(default_factory=list)
 
 
 class FailingTool(Detector):
@@ -94,15 +86,8 @@ def _described(window: Window, agent: Agent, measured: Finding) -> Finding:
 
 
 def _causes(window: Window, agent: Agent, tool: str) -> list[Cause]:
-    causes: dict[str, Cause] = {}
-    for error, calls, ids in window.rows(
-        _ERRORS, agent, tool=tool, examples=MAX_TURNS, wordings=MAX_WORDINGS
-    ):
-        text = error_cause(window, agent, error)
-        cause = causes.setdefault(text, Cause(text))
-        cause.calls += calls
-        cause.turn_ids += ids
-    return sorted(causes.values(), key=lambda cause: -cause.calls)[:SHOWN_CAUSES]
+    wordings = window.rows(_ERRORS, agent, tool=tool, examples=MAX_TURNS, wordings=MAX_WORDINGS)
+    return causes_of(window, agent, (Cause(*each) for each in wordings))[:SHOWN_CAUSES]
 
 
 def _told(window: Window, causes: list[Cause]) -> str:

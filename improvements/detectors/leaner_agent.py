@@ -12,7 +12,14 @@ from improvements.detectors.base import Detector, Draft, Finding
 from improvements.proposals.changes import AgentTrim
 from improvements.trials.budget import NoTrial, need_budget, step_cost, trial_runner
 from improvements.trials.models import Trial
-from improvements.trials.planning import Candidate, need_judge, trial_plan, trial_queue, trial_suites
+from improvements.trials.planning import (
+    Candidate,
+    need_judge,
+    suite_size,
+    trial_plan,
+    trial_queue,
+    trial_suites,
+)
 from improvements.trials.results import cannot_show, trial_settle
 from improvements.trials.trimming import LEAST_SAVING, trim_for
 from runtime.agents.blueprints import definition_of
@@ -66,7 +73,7 @@ def _trials(window: "Window") -> QuerySet[Trial]:
 
 
 def _try(window: "Window", agent: Agent, suite: Suite | None) -> None:
-    if suite is None or len(suite.content["scenarios"]) < MIN_SCENARIOS:
+    if suite is None or suite_size(suite) < MIN_SCENARIOS:
         return
     if reason := _unfit(window, agent):
         window.count(reason)

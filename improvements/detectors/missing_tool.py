@@ -151,7 +151,7 @@ def _sought(turn: Response) -> str:
 def _draft(window: Window, agent: Agent, lack: Lack) -> Draft:
     """Only a tool that fits what most of the turns sought can be added, so one message cannot choose it."""
     need = _commonest_need(window, agent, lack)
-    words = shared_words(window, agent, [sought for _, sought in need], limit=8)
+    words = shared_words(window, agent, [passage.quote(sought) for passage, sought in need], limit=8)
     spare = list(
         Tool.visible_to(window.actor).filter(withdrawn=False).exclude(name__in=agent.content["tools"])
     )

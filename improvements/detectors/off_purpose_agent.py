@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 from pydantic import Field, StringConstraints
 
 from improvements.analyses.analyst import Question, Said
-from improvements.analyses.gate import Authored
+from improvements.analyses.gate import Authored, Quote
 from improvements.analyses.window import Window
 from improvements.detectors.base import Detector, Draft, Finding, Share
 from improvements.drafting.abilities import hides_its_calls, tool_names
@@ -124,7 +124,7 @@ def _topics(window: Window, agent: Agent, sample: Labelled) -> list[Topic]:
     topics = []
     labels = [label for _passage, label in sample.flagged]
     for members in group(labels)[:SHOWN_TOPICS]:
-        words = shared_words(window, agent, [labels[index] for index in members])
+        words = shared_words(window, agent, [Quote(labels[index]) for index in members])
         if words and len(members) > 1:
             topics.append((" ".join(words), [sample.flagged[index][0] for index in members]))
     return topics

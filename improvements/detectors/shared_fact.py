@@ -74,7 +74,7 @@ def _is_shared(echo: Echo, shared: list[Memory]) -> bool:
 
 
 def _finding(window: Window, store: MemoryStore, echo: Echo, keys: Keys, shared: list[Memory]) -> Finding:
-    words = ", ".join(shared_words(window, None, echo.texts))
+    words = ", ".join(shared_words(window, None, echo.quotes))
     return Finding(
         None,
         keys.take(f"{store.id} {digest(_decisive(echo.texts[0]))}", echo.texts),

@@ -47,6 +47,7 @@ def proposal_apply(
         raise Conflict(f"A proposal cannot move from {proposal.status} to applied.")
     change = change_applicable(actor, proposal, proposal.suggested if change is None else change)
     writer = _writer(actor, proposal)
+    target_lock(proposal)
     need_target_unchanged(proposal, change)
     proofs_freeze(proposal)
     written = change_read(proposal, change).write(writer, proposal)
@@ -88,6 +89,12 @@ def change_read(proposal: Proposal, change: Json) -> Change:
 def target_of(proposal: Proposal) -> Versioned | None:
     kind = TARGETS.get(proposal.target_kind)
     return kind._default_manager.filter(pk=proposal.target_id, deleted_at=None).first() if kind else None
+
+
+def target_lock(proposal: Proposal) -> None:
+    """So that no version is published between judging a change and writing it."""
+    if kind := TARGETS.get(proposal.target_kind):
+        list(kind._default_manager.filter(pk=proposal.target_id).select_for_update(no_key=True).values("pk"))
 
 
 def target_moved_on(proposal: Proposal) -> bool:

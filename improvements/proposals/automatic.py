@@ -2,9 +2,10 @@
 
 from django.db import transaction
 
-from improvements.proposals.applying import TargetChanged, proposal_apply
+from improvements.proposals.applying import TargetChanged, proposal_apply, target_lock
 from improvements.proposals.changes import AgentChange, skills_named
 from improvements.proposals.models import Proposal
+from improvements.settings.services import settings_of, why_off
 from improvements.trials.proofs import proof_objection
 from tenants.actors import Actor
 from tenants.errors import Refusal
@@ -14,14 +15,17 @@ LEARNING = ("episode_patterns", "shared_procedure")
 
 
 @transaction.atomic
-def auto_apply(actor: Actor, proposal_id: str, level: str, *, needs_proof: bool = False) -> bool | None:
-    """Whether it was applied; None if it is not open, and so not an analysis's to decide."""
+def auto_apply(actor: Actor, proposal_id: str) -> bool | None:
+    """Whether it was applied; None if the settings, as they are now, leave it to a person."""
     proposal = Proposal.objects.select_for_update().get(pk=proposal_id)
-    if proposal.status != "open":
+    settings = settings_of(actor.organisation)
+    level = getattr(settings.apply_level, proposal.kind)
+    if proposal.status != "open" or level == "propose" or why_off(actor):
         return None
+    target_lock(proposal)
     refused = (
         _held_back(actor, proposal, level)
-        or (proof_objection(proposal, needs_proof) if level == "publish" else None)
+        or (proof_objection(proposal, settings.prove_automatically) if level == "publish" else None)
         or _attempt(actor, proposal, level)
     )
     if refused:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from django.db.models import Count, Max, QuerySet
 from django.db.models.functions import Left
 
+from improvements.analyses.gate import Quote
 from improvements.grouping import LONGEST_TEXT, group
 from runtime.memory.models import Memory
 
@@ -25,6 +26,10 @@ class Echo:
     @property
     def texts(self) -> list[str]:
         return [record.text for record in self.records]
+
+    @property
+    def quotes(self) -> list[Quote]:
+        return [Quote(record.text, record) for record in self.records]
 
 
 def echoes(

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from django.db.models import F, Func, IntegerField, Model, QuerySet
 
-from improvements.analyses.gate import Excerpt, excerpts, transcript
+from improvements.analyses.gate import Excerpt, Quote, excerpts, transcript
 from improvements.detectors.base import MAX_EVIDENCE
 from runtime.llm.types import Message
 from runtime.turns.models import Response, Thread
@@ -27,6 +27,9 @@ class Passage:
     turn: Response
     text: str
     excerpt: Excerpt
+
+    def quote(self, text: str | None = None) -> Quote:
+        return Quote(self.text if text is None else text, self.excerpt)
 
     def in_context(self) -> Excerpt:
         """The conversation as far as this turn."""

@@ -6,51 +6,33 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2s
 
+from improvements.analyses.gate import Quote
 from improvements.analyses.window import Window
 from improvements.detectors.base import Finding
-from improvements.grouping import FILLERS, cause, stems
+from improvements.grouping import FILLERS, stems
 from runtime.agents.models import Agent
 
-MAX_CAUSE = 200
 KEY_WORDS = 8
 MAX_READ = 24  # Texts that are read to name a group, from all through it.
 TELLING = 3  # How many times commoner a word must be in a group than outside it.
-_VAGUE = {
-    "actually",
-    "also",
-    "help",
-    "not",
-    "really",
-    "sure",
-    "yes",
-    "eigenlijk",
-    "echt",
-    "helpen",
-    "niet",
-    "zeker",
-}
+_VAGUE_WORDS = "actually also help not really sure yes eigenlijk echt helpen niet zeker"
+_VAGUE = FILLERS.union(_VAGUE_WORDS.split())
 _WORD = re.compile(r"[^\W\d_]{3,}")
 
 
-def error_cause(window: Window, agent: Agent, error: str) -> str:
-    """Pseudonymised first: a name is harder to spot in lower case."""
-    text = cause(window.pseudonymiser(agent).text(error))
-    return (text.removeprefix("error: ") or text)[:MAX_CAUSE]
-
-
 def shared_words(
-    window: Window, agent: Agent | None, texts: Sequence[str], limit: int = 4, against: Sequence[str] = ()
+    window: Window, agent: Agent | None, quotes: Sequence[Quote], limit: int = 4, against: Sequence[str] = ()
 ) -> list[str]:
-    """The words that most of the texts use, without personal data. One stranger cannot put a word here.
+    """The words that most of the quotes use, without personal data. One stranger cannot put a word here.
 
     A word that is nearly as common in the texts of `against` tells nothing, and is left out.
     """
-    read = texts[:: math.ceil(len(texts) / MAX_READ) or 1]
-    masked = [re.sub(r"<\w+>", " ", window.pseudonymiser(agent).text(text)) for text in read]
+    read = quotes[:: math.ceil(len(quotes) / MAX_READ) or 1]
+    masked = [re.sub(r"<\w+>", " ", quote.masked(window.pseudonymiser(agent))) for quote in read]
     counts, elsewhere = _spread(masked), _spread(against)
     common = (word for word, count in counts.most_common() if 2 * count >= len(masked))
     telling = (w for w in common if counts[w] * len(against) >= TELLING * elsewhere[w] * len(masked))
-    return [word for word in telling if word not in FILLERS and word not in _VAGUE][:limit]
+    return [word for word in telling if word not in _VAGUE][:limit]
 
 
 def _spread(texts: Sequence[str]) -> Counter[str]:

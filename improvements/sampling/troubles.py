@@ -7,11 +7,12 @@ from dataclasses import dataclass, field, replace
 
 from django.db.models import Count
 
-from improvements.analyses.gate import Excerpt, excerpts
+from improvements.analyses.gate import Excerpt, Quote, excerpts
 from improvements.analyses.window import Window
 from improvements.grouping import group, stems
+from improvements.sampling.causes import Cause, causes_of
 from improvements.sampling.samples import Passage, asked, drawn
-from improvements.sampling.topics import error_cause, shared_words
+from improvements.sampling.topics import shared_words
 from runtime.agents.models import Agent
 
 COMPLAINTS = ("thumbs_down", "handed_over")
@@ -51,6 +52,10 @@ class Trouble:
     @property
     def size(self) -> int:
         return round(_weight(self.cases))
+
+    @property
+    def quotes(self) -> list[Quote]:
+        return [case.passage.quote(text) for case, text in zip(self.cases, self.texts, strict=True)]
 
     @property
     def exact(self) -> bool:
@@ -103,7 +108,7 @@ def _by_comment(window: Window, agent: Agent, cases: list[Case], least: int) -> 
             "comment", [said[index][0] for index in members], [said[index][1] for index in members]
         )
         if _is_group(trouble, least):
-            yield replace(trouble, words=shared_words(window, agent, trouble.texts))
+            yield replace(trouble, words=shared_words(window, agent, trouble.quotes))
 
 
 def _by_topic(
@@ -122,7 +127,7 @@ def _by_topic(
         trouble = Trouble("topic", its_bad, [case.passage.text for case in its_bad])
         if _is_group(trouble, least) and _stands_out(its_bad, its_fine, bad, fine, CHANCE / len(groups)):
             others = [text for index, text in enumerate(texts) if index not in members]
-            if words := shared_words(window, agent, trouble.texts, against=others):
+            if words := shared_words(window, agent, trouble.quotes, against=others):
                 rest = _weight(bad) - _weight(its_bad), _weight(fine) - _weight(its_fine)
                 rates = _rate(_weight(its_bad), _weight(its_fine)), _rate(*rest)
                 yield replace(trouble, words=words, rates=rates)
@@ -155,15 +160,19 @@ def _stands_out(
 
 
 def _by_error(window: Window, agent: Agent, cases: list[Case]) -> list[Trouble]:
-    found: dict[tuple[str | None, str], Trouble] = {}
-    for case in cases:
+    by_turn, errors = {case.passage.turn.id: case for case in cases}, defaultdict(list)
+    for turn_id, case in by_turn.items():
         tool, error = _error(case)
-        if error:
-            cause = error_cause(window, agent, error)
-            trouble = Trouble("tool" if tool else "failure", cause=cause, tool=tool)
-            found.setdefault((tool, cause), trouble).cases.append(case)
+        errors[tool] += [Cause(error, [turn_id])] if error else []
+    found = (
+        Trouble(
+            "tool" if tool else "failure", [by_turn[id] for id in each.turn_ids], cause=each.text, tool=tool
+        )
+        for tool, its in errors.items()
+        for each in causes_of(window, agent, its)
+    )
     used = window.use(agent).tools
-    return [each for each in found.values() if each.size >= LEAST_RATE * used.get(each.tool or "", 0)]
+    return [each for each in found if each.size >= LEAST_RATE * used.get(each.tool or "", 0)]
 
 
 def _error(case: Case) -> tuple[str | None, str | None]:

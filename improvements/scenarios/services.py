@@ -35,9 +35,7 @@ def scenario_from(actor: Actor, thread_id: str, suite_id: str | None) -> tuple[S
     excerpt = excerpts([thread.id]).get(thread.id)
     if excerpt is None or not any(m["role"] == "user" and m.get("content") for m in excerpt.messages):
         raise Conflict(_("No message of the user was kept in this conversation."))
-    known = filter(None, (thread.subject_id, thread.external_id))
-    pseudonymiser = pseudonymiser_for(settings_of(actor.organisation), thread.agent)
-    excerpt.messages = pseudonymiser.conversation(excerpt.messages, known)
+    excerpt.messages = excerpt.masked(pseudonymiser_for(settings_of(actor.organisation), thread.agent))
     scenario = scenario_of(excerpt, _mockable(actor, suite, thread.agent))
     return suite, scenario_add(actor, suite, Scenario.parse(scenario))
 

@@ -46,6 +46,13 @@ def settings_update(actor: Actor, patch: Settings) -> None:
     audit(actor, "improvements.settings.updated", actor.organisation.id, fields=sorted(given))
 
 
+def why_off(actor: Actor) -> str | None:
+    """Why nothing may be read or applied on the organisation's behalf just now."""
+    if not deployment.IMPROVEMENTS_ENABLED or not actor.has("improvements"):
+        return "Improvements are no longer available to this organisation."
+    return None if settings_of(actor.organisation).enabled else "Analyses were turned off."
+
+
 def next_run(settings: Settings) -> datetime | None:
     return next_moment(settings.cron, settings.timezone, timezone.now()) if settings.enabled else None
 

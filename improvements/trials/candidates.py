@@ -66,7 +66,7 @@ def ground_for(actor: Actor, proposal: Proposal, agent_id: str | None) -> tuple[
     for agent in agents:
         if suite := suites.get(agent.id):
             return agent, suite
-    message = _("%(name)s has no published suite with scenarios to try this on.")
+    message = _("%(name)s has no published suite with required checks to try this on.")
     raise NoTrial("no_suite", message % {"name": agents[0].name})
 
 

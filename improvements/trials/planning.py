@@ -16,6 +16,7 @@ from evaluations.suites.measuring import suites_measuring
 from evaluations.suites.models import Suite
 from improvements.trials.budget import NoTrial, need_budget, step_cost
 from improvements.trials.models import Trial
+from improvements.trials.results import checked_scenarios
 from runtime.agents.blueprints import definition_of
 from runtime.agents.models import Agent
 from runtime.skills.documents import skill_read
@@ -56,9 +57,14 @@ class Plan:
 
 
 def trial_suites(actor: Actor, agents: list[Agent]) -> dict[str, Suite]:
-    """By agent id, the largest published suite with scenarios that is linked to each."""
-    suites = [s for s in suites_measuring(actor, [agent.id for agent in agents]) if s.content["scenarios"]]
-    return {agent_id: suite for suite in reversed(suites) for agent_id in suite.content["agents"]}
+    """By agent id, the published suite that has the most checked scenarios, if any has one."""
+    suites = suites_measuring(actor, [agent.id for agent in agents])
+    ranked = sorted(filter(suite_size, suites.reverse()), key=suite_size)
+    return {agent_id: suite for suite in ranked for agent_id in suite.content["agents"]}
+
+
+def suite_size(suite: Suite) -> int:
+    return checked_scenarios(suite.content["scenarios"])
 
 
 def real_tools(agents: list[Agent]) -> set[tuple[str, str]]:

@@ -18,10 +18,19 @@ def trial_settle(trial: Trial) -> None:
     """With its row locked. It does nothing while a run is still going."""
     if trial.status != "running" or not all(run.is_finished for run in trial.runs):
         return
-    reason = _failure(trial)
-    result = None if reason else _result(trial)
+    reason = _failure(trial) or _emptiness(steps := steps_pair(trial.baseline, trial.candidate))
+    result = None if reason else _result(trial, steps)
     status = "failed" if reason else "completed"
     trial.change(status=status, reason=reason, result=result, finished_at=timezone.now())
+
+
+def checked_scenarios(scenarios: list[Json]) -> int:
+    """Any answer passes the others, so they prove nothing."""
+    return sum(any(map(_is_checked, steps_of(scenario))) for scenario in scenarios)
+
+
+def _is_checked(step: Json) -> bool:
+    return any(check["required"] for check in step["checks"])
 
 
 def cannot_show(scenarios: int, repeats: int) -> str:
@@ -62,14 +71,21 @@ def _failure(trial: Trial) -> str | None:
     return None
 
 
-def _result(trial: Trial) -> Json:
-    steps = steps_pair(trial.baseline, trial.candidate)
+def _emptiness(steps: list[PairedStep]) -> str | None:
+    """Where nothing passed, nothing could regress."""
+    sides = (side for step in steps for side in (step.baseline, step.candidate) if side)
+    if any(side.passes and _is_checked(side.step) for side in sides):
+        return None
+    return gettext_noop("Neither version passes any step that has a required check, so no harm could show.")
+
+
+def _result(trial: Trial, steps: list[PairedStep]) -> Json:
     comparison = comparison_of(trial.baseline, trial.candidate, steps, MARGIN)
     before, after = _side(trial.baseline), _side(trial.candidate)
     return {
         "baseline": before,
         "candidate": after,
-        "scenarios": len({step.scenario_id for step in steps}),
+        "scenarios": checked_scenarios(trial.baseline.scenarios),
         "verdict": comparison.verdict,
         "difference": comparison.difference.model_dump(),
         "regressed": _regressed(steps),
@@ -90,7 +106,7 @@ def _side(run: Run) -> Json:
         "score": run.score,
         "mean_score": run.mean_score,
         "cost_eur": None if run.cost_eur is None else float(run.cost_eur),
-        "agent_cost_eur": float(spent["eur"]) if spent["priced"] == spent["turns"] else None,
+        "agent_cost_eur": float(spent["eur"]) if spent["priced"] == spent["turns"] > 0 else None,
         "mean_latency_ms": run.mean_latency_ms,
         "turns": spent["turns"],
     }
@@ -106,7 +122,7 @@ def _regressed(steps: list[PairedStep]) -> list[Json]:
             "scenario_id": step.scenario_id,
             "step_id": step.step_id,
             "title": side.scenario["title"],
-            "step": steps_of(side.scenario).index(side.step) + 1,
+            "step": side.number,
         }
         for step in steps
         if step.change == "regressed" and (side := step.candidate)

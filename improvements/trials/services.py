@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-from django.conf import settings as deployment
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
@@ -111,8 +110,5 @@ def trials_settle() -> None:
 
 def _proof_ended(proposal: Proposal) -> None:
     """An analysis that held the proposal back only for want of a proof gets its way now."""
-    actor, settings = Actor(proposal.organisation), settings_of(proposal.organisation)
-    consents = deployment.IMPROVEMENTS_ENABLED and actor.has("improvements") and settings.enabled
-    publishes = getattr(settings.apply_level, proposal.kind) == "publish" and settings.prove_automatically
-    if consents and publishes and proposal.auto_apply_refused == NOT_PROVED:
-        auto_apply(actor, proposal.id, "publish", needs_proof=True)
+    if proposal.auto_apply_refused == NOT_PROVED and settings_of(proposal.organisation).prove_automatically:
+        auto_apply(Actor(proposal.organisation), proposal.id)

@@ -233,3 +233,11 @@ def test_events_announce_each_new_proposal_once_and_each_finished_analysis(api, 
         ("improvements.analysis.finished", desk.analysis["id"]),
         ("improvements.analysis.finished", second["id"]),
     ]
+
+
+def test_turning_analyses_off_stops_a_running_one_before_its_next_check(api, desk):
+    desk.detect("failing_tool", lambda _: api.patch("/improvements/settings", {"enabled": False}) and [])
+    desk.detect("missing_tool", lambda _: [])
+    analysis = desk.analyses.run()
+    assert (analysis["status"], analysis["reason"]) == ("partial", "Analyses were turned off.")
+    assert analysis["checks"]["missing_tool"] == {"outcome": "interrupted"}

@@ -143,3 +143,10 @@ def test_it_pins_a_learned_skill_only_once_a_person_has_applied_and_published_it
     admin.post(f"/skills/{made['id']}/versions/1/publish")
     desk.analyse()
     assert api.get(f"/agents/{desk.agent['id']}")["skills"] == [{"id": made["id"], "version": 1}]
+
+
+@pytest.mark.parametrize("withdrawn", [{"enabled": False}, {"apply_level": {"agent_version": "propose"}}])
+def test_leave_that_is_withdrawn_during_an_analysis_publishes_nothing(api, desk, withdrawn):
+    levels(desk, agent_version="publish")
+    proposal = desk.propose(share=lambda _: api.patch("/improvements/settings", withdrawn) and 0.3)
+    assert (proposal["status"], api.get(f"/agents/{desk.agent['id']}")["version"]) == ("open", 1)

@@ -12,7 +12,7 @@ from tenants.keys.models import Key
 from tenants.usage.models import UsageLine
 from tests.support.model_server import calls, echo, last_user_message, raw
 from tests.support.planting import apply, skill_md
-from tests.support.running import work
+from tests.support.running import scenario, step, work
 from tests.support.trying import metered, questions
 
 CHEAP = {"input_price_eur": 0.5, "output_price_eur": 1}
@@ -197,8 +197,8 @@ def test_trial_limit_is_three_an_analysis(lab):
     assert lab.counts() == {"proposed": 3, "queued": 1}
 
 
-def test_a_suite_needs_five_scenarios(lab):
-    lab.heavy(scenarios=questions(4))
+def test_a_suite_needs_five_scenarios_that_check_something(lab):
+    lab.heavy(scenarios=[*questions(4), scenario(step("Any answer will do"))])
     assert lab.counts() == {}
 
 

@@ -9,8 +9,10 @@ from django_q.models import OrmQ
 
 from evaluations.playing.worker import runs_work
 from evaluations.runs.models import Run
+from improvements.proposals.automatic import auto_apply
 from improvements.trials.models import Trial
 from runtime.turns.models import Response, Thread
+from tenants.actors import Actor
 from tenants.operators.roles import Role
 from tenants.usage.models import UsageLine
 from tenants.work import tick
@@ -308,3 +310,32 @@ def test_listing_proofs_costs_no_query_per_proposal(api, desk, lab, suite):
             api.get("/improvements/proposals")
         counts.append(len(queries))
     assert counts[0] == counts[1]
+
+
+@pytest.mark.parametrize("checks", [[], [contains("Hi") | {"required": False}]])
+def test_a_suite_that_any_answer_passes_proves_nothing(api, desk, lab, suites, automatic, checks):
+    suites.make(desk.agent, *(scenario(step(f"Hi {n}", *checks)) for n in range(5)))
+    proposal = desk.propose(HARM)
+    assert (proposal["auto_apply_refused"], version(api, desk)) == ("not_proved", 1)
+    assert lab.start(proposal, expect=409)["code"] == "no_suite"
+
+
+def test_a_proof_takes_the_suite_that_checks_most_and_counts_only_those_scenarios(desk, lab, suites):
+    unchecked = [scenario(step(f"Hi {n}")) for n in range(4)]
+    suites.make(desk.agent, *questions(1), *unchecked)
+    suites.make(desk.agent, *questions(2), unchecked[0])
+    assert lab.prove(desk.propose())["scenarios"] == 2
+
+
+def test_a_suite_that_both_versions_fail_proves_nothing(api, desk, server, suite, automatic):
+    server.script(desk.agent["model"], lambda _: "No.")
+    proposal = desk.propose(HARM)
+    assert (proposal["proof"]["status"], proposal["auto_apply_refused"]) == ("failed", "not_proved")
+
+
+def test_of_two_cleared_proposals_for_one_agent_that_end_at_once_only_one_is_published(api, desk, lab, suite):
+    proposals = [desk.propose({"instructions_addition": text}, key=text) for text in ("One.", "Two.")]
+    assert all(lab.prove(each)["cleared"] for each in proposals)
+    lab.analyses.configure(prove_automatically=True, apply_level={"agent_version": "publish"})
+    applied = at_once(2, lambda n: auto_apply(Actor(api.organisation), proposals[n]["id"]))
+    assert (sorted(applied), version(api, desk)) == ([False, True], 2)

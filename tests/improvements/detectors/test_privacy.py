@@ -1,0 +1,64 @@
+"""A name that only its conversation gives away is gone from every part of it that is used on its own."""
+
+import json
+
+import pytest
+
+from tests.support.detecting import answering, call, labelling, plant, questions, shown
+from tests.support.model_server import calls, echo
+
+RECORD = json.dumps({"first_name": "Hope", "last_name": "Winter"})
+NOTHING = {"explanation": "It fails.", "rule": None, "one_problem": True}
+NO_TOOL = {"explanation": "It lacks one.", "tool": None, "request": None}
+
+
+@pytest.fixture(autouse=True)
+def _reading(api, analyses):
+    api.patch("/organisation", {"tracing_enabled": True})
+    analyses.configure(min_turns=5)
+    replies = {"labels": labelling(lambda _: None), "scenarios": {"scenarios": []}}
+    analyses.model(answering(rule=NOTHING, request=NO_TOOL, **replies))
+
+
+def told(analyses, server, check):
+    """All that the model was asked, and all that the proposals say."""
+    analyses.only(check)
+    analyses.run()
+    assert analyses.proposals() and questions(server)
+    return json.dumps([questions(server), analyses.proposals()]).lower()
+
+
+@pytest.mark.parametrize("check", ["failing_tool", "recurring_failure"])
+def test_the_cause_of_an_error(api, analyses, server, check):
+    failing = call("pay", "Error: no credit left for hope winter (bluebird)")
+    plant(api, 6, "Pay my bill", call("who", RECORD), failing, subject_id="bluebird")
+    said = told(analyses, server, check)
+    assert "no credit left" in said
+    assert "winter" not in said and "bluebird" not in said
+
+
+def test_the_words_that_name_a_need(api, build, analyses, server):
+    def searches(body):
+        last = body["messages"][-1]["role"]
+        return calls(("bluebird_voucher", {})) if last == "user" else echo(body)
+
+    agent = build.agent(searches, tools=[build.tool("idle")])
+    for _ in range(6):
+        api.for_subject("bluebird").post(
+            "/responses", {"agent_id": agent["id"], "input": "A voucher, please"}
+        )
+    told(analyses, server, "missing_tool")
+    assert shown(questions(server)[-1])["need"] == ["voucher"]
+
+
+def test_the_words_that_name_a_complaint(api, analyses, server):
+    feedback = {"rating": "down", "comment": "winter wants a proper refund"}
+    plant(api, 6, "A refund, please", call("who", RECORD), feedback=feedback)
+    said = told(analyses, server, "recurring_failure")
+    assert "refund" in said and "winter" not in said
+
+
+def test_a_name_in_the_metadata_of_the_conversation(api, analyses, server):
+    plant(api, 6, "winter asks to pay", call("pay", "Error: no credit"), last_name="Winter")
+    said = told(analyses, server, "failing_tool")
+    assert "asks to pay" in said and "winter" not in said
