@@ -27,12 +27,12 @@ def register(commands: Any) -> None:
 
 def _handler(module: str, name: str) -> Callable[[argparse.Namespace], int]:
     def handle(args: argparse.Namespace) -> int:
-        from config.client.connection import Failure, described
+        from config.client.connection import described
         from config.client.terminal import tell
 
         try:
             return getattr(import_module(f"config.client.{module}"), name)(args)
-        except (Failure, OSError) as failure:
+        except Exception as failure:  # Python's own exit code would be 1, which says that the agent failed.
             tell(f"trialcore: {described(failure)}")
             return 2
 

@@ -31,10 +31,14 @@ class Unavailable(Failure):
     """Asking again may help."""
 
 
-def described(failure: Exception) -> str:
+def described(failure: BaseException) -> str:
     if isinstance(failure, OSError) and failure.filename:
         return f"{failure.filename}: {failure.strerror}."
-    return str(failure)
+    if isinstance(failure, Failure | OSError):
+        return str(failure)
+    if isinstance(failure, KeyboardInterrupt):
+        return "The command was stopped."
+    return f"Unexpected {failure!r}. Is CORE_URL a Trialcore server of this version?"
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):

@@ -1,5 +1,6 @@
 """What a finished run means for a build."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from config.client.connection import Json
@@ -17,6 +18,17 @@ def is_error(result: Json) -> bool:
     return _missed(result) == {"errored"}
 
 
+def is_decided(run: Json) -> bool:
+    """Whether it says something about the agent. A run that is `failed` by errored checks alone does not."""
+    if run["status"] == "failed":
+        return run["failed_steps"] > run["undecided_steps"]
+    return run["status"] in ("passed", "warnings")
+
+
+def key_of(step: Json) -> tuple[str, str]:
+    return step["scenario_id"], step["step_id"]
+
+
 def _missed(result: Json) -> set[str]:
     if result["status"] == "errored":
         return {"errored"}
@@ -24,16 +36,16 @@ def _missed(result: Json) -> set[str]:
 
 
 def decide(run: Json, comparison: Json | None, min_score: float | None) -> Decision:
-    misses = [result for result in run["results"] if result["status"] != "passed"]
-    errors = sum(map(is_error, misses))
     if run["status"] in ("errored", "cancelled"):
         return Decision(NO_RESULT, f"The run is {run['status']}. {run['reason'] or ''}".strip())
-    if misses and errors == len(misses):
+    if not is_decided(run):
         return Decision(NO_RESULT, "The only misses are errors, which say nothing about the agent.")
+    misses = [result for result in run["results"] if result["status"] != "passed"]
+    failures = [result for result in misses if not is_error(result)]
     rules = [
         *([_by_score(run["score"], min_score)] if min_score is not None else []),
-        *([_by_baseline(comparison)] if comparison else []),
-    ] or [_by_steps(len(misses) - errors)]
+        *([_by_baseline(comparison, set(map(key_of, failures)))] if comparison else []),
+    ] or [_by_steps(len(failures))]
     if unsure := sum("errored" in _missed(result) for result in misses):
         rules.append(
             Decision(NO_RESULT, f"{_steps(unsure)} had an error, and a run with errors clears no gate.")
@@ -65,18 +77,22 @@ def _by_score(score: float, minimum: float) -> Decision:
     return Decision(PASSED, f"The score {score:.4g} is at least {minimum:g}.")
 
 
-def _by_baseline(comparison: Json) -> Decision:
-    changes = [step["change"] for step in comparison["steps"]]
-    verdict = comparison["verdict"]
-    if not {"regressed", "improved", "same"}.intersection(changes):
+def _by_baseline(comparison: Json, failing: set[tuple[str, str]]) -> Decision:
+    changes, verdict = Counter(step["change"] for step in comparison["steps"]), comparison["verdict"]
+    failed = Counter(step["change"] for step in comparison["steps"] if key_of(step) in failing)
+    if changes["regressed"] or verdict == "worse":
+        return Decision(FAILED, f"{_steps(changes['regressed'])} regressed, and the verdict is {verdict}.")
+    if failed["unknown"]:
+        reason = f"{_steps(failed['unknown'])} failed now and errored in the baseline, so may have regressed."
+        return Decision(NO_RESULT, reason)
+    if not changes["improved"] + changes["same"]:
         return Decision(NO_RESULT, "No step pairs with a step of the baseline, so nothing was compared.")
-    if "regressed" in changes or verdict == "worse":
-        return Decision(
-            FAILED, f"{_steps(changes.count('regressed'))} regressed, and the verdict is {verdict}."
-        )
     reason = f"No step regressed, and the verdict is {verdict}."
     if verdict == "cannot_tell":
         reason = "No step regressed, but the verdict is cannot_tell: this does not prove that it is no worse."
-    if unpaired := changes.count("added") + changes.count("edited"):
-        reason += f" Not compared: {_steps(unpaired)}, added or edited since the baseline."
-    return Decision(PASSED, reason)
+    unpaired = [
+        f"{_steps(changes[change])} {change}" + (f" ({failed[change]} failed)" if failed[change] else "")
+        for change in ("added", "edited", "removed", "unknown")
+        if changes[change]
+    ]
+    return Decision(PASSED, f"{reason} Not compared: {', '.join(unpaired)}." if unpaired else reason)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from config.client.connection import Json
-from config.client.gate import Decision, is_error
+from config.client.gate import Decision, is_error, key_of
 from config.client.terminal import one_line
 
 MAX_ROWS = 50
@@ -30,10 +30,10 @@ def _rows(outcome: Outcome) -> list[tuple[str, ...]]:
         for number, step in enumerate(scenario["steps"], 1)
     }
     compared = outcome.comparison["steps"] if outcome.comparison else []
-    regressed = {(step["scenario_id"], step["step_id"]) for step in compared if step["change"] == "regressed"}
+    regressed = {key_of(step) for step in compared if step["change"] == "regressed"}
     missed: dict[tuple[str, str], list[Json]] = {}
     for result in filter(_why, outcome.run["results"]):
-        missed.setdefault((result["scenario_id"], result["step_id"]), []).append(result)
+        missed.setdefault(key_of(result), []).append(result)
     rows = []
     for key, results in missed.items():
         worst = min(results, key=_rank)

@@ -29,7 +29,7 @@ def run(args: Namespace) -> int:
             outcomes = _outcomes(api, args)
             paths = [f"/runs/{outcome.run['id']}/export" for outcome in outcomes if args.junit]
             exports = [api.download(path, format="junit") for path in paths]
-    except (Failure, OSError) as failure:
+    except BaseException as failure:
         _write(args, gate.NO_RESULT, [], [], described(failure))
         raise
     code = gate.overall([outcome.decision.code for outcome in outcomes])
@@ -76,20 +76,21 @@ def _baseline(api: Connection, run_id: str | None) -> Json | None:
     if run_id in (None, LAST_SCHEDULED):
         return None
     baseline = api.get(f"/runs/{run_id}", results="false")
-    if not _has_verdict(baseline):
+    if not _is_comparable(baseline):
         state = "expired" if baseline["expired_at"] else baseline["status"]
         raise Failure(f"The baseline has no steps to compare with: it is {state}.")
     return baseline
 
 
-def _has_verdict(run: Json) -> bool:
+def _is_comparable(run: Json) -> bool:
     return run["status"] in ("passed", "warnings", "failed") and not run["expired_at"]
 
 
 def _last_scheduled(api: Connection, run: Json) -> Json:
     path = f"/evaluations/{run['evaluation_id']}/runs"
     earlier = api.each(path, agent_id=run["agent_id"], limit=200) if run["evaluation_id"] else ()
-    if found := next((other for other in earlier if other["schedule_id"] and _has_verdict(other)), None):
+    scheduled = (other for other in earlier if other["schedule_id"] and _is_comparable(other))
+    if found := next(filter(gate.is_decided, scheduled), None):
         return found
     raise Failure("No scheduled run of this suite and agent has reached a verdict, so there is no baseline.")
 
@@ -160,12 +161,17 @@ def _cancel(api: Connection, runs: list[Json]) -> None:
 def _outcome(api: Connection, started: Json, baseline: Json | None, min_score: float | None) -> Outcome:
     path = f"/runs/{started['id']}"
     run = api.get(path, PATIENCE_SECONDS)
-    comparison = (
-        api.get(f"{path}/compare", baseline=baseline["id"]) if baseline and _has_verdict(run) else None
-    )
-    return Outcome(
-        api.find("agent", run["agent_id"])["name"], run, comparison, gate.decide(run, comparison, min_score)
-    )
+    comparison = None
+    if baseline and _is_comparable(run):
+        comparison = api.get(f"{path}/compare", PATIENCE_SECONDS, baseline=baseline["id"])
+    return Outcome(_agent_name(api, run), run, comparison, gate.decide(run, comparison, min_score))
+
+
+def _agent_name(api: Connection, run: Json) -> str:
+    """A suite's own key may reach an agent that the caller's does not."""
+    with suppress(Failure):
+        return api.find("agent", run["agent_id"])["name"]
+    return run["agent_id"]
 
 
 def _write(

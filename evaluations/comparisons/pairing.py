@@ -3,12 +3,13 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from django.db.models import Case, Count, F, Min, Q, QuerySet, When
+from django.db.models import Case, Count, Min, Q
 
-from evaluations.checks import KINDS, JudgedCheck
-from evaluations.runs.again import asked_alike
-from evaluations.runs.models import Run, StepResult, steps_of
+from evaluations.checks import is_judged
+from evaluations.comparisons.results import standing_results, standing_state
+from evaluations.runs.models import Run, steps_of
 from evaluations.runs.states import PASSES
+from evaluations.suites.scenarios import SIMULATION, asked_alike
 from tenants.schemas import Json
 
 StepKey = tuple[str, str]
@@ -16,20 +17,21 @@ MEASURED = ("regressed", "improved", "same")
 
 
 class Side(NamedTuple):
-    """One step in one run, over its repeats. The last three are ids of results."""
+    """One step in one run, over its repeats.
+
+    `history` is a hash of the user's messages before it. The last three are ids of results.
+    """
 
     run: Run
     scenario: Json
     step: Json
+    number: int
+    history: int
     passed: int = 0
     known: int = 0
     first_pass: int | None = None
     first_failure: int | None = None
     first_result: int | None = None
-
-    @property
-    def number(self) -> int:
-        return [step["id"] for step in steps_of(self.scenario)].index(self.step["id"]) + 1
 
     @property
     def rate(self) -> float | None:
@@ -44,8 +46,10 @@ class Side(NamedTuple):
         return self.run.repeats - self.known
 
     @property
-    def is_judged(self) -> bool:
-        return any(c["required"] and issubclass(KINDS[c["kind"]], JudgedCheck) for c in self.step["checks"])
+    def needs_judge(self) -> bool:
+        """The judge model also plays a simulated user."""
+        required = (check for check in self.step["checks"] if check["required"])
+        return self.step["id"] == SIMULATION or any(map(is_judged, required))
 
 
 @dataclass(slots=True)
@@ -63,7 +67,7 @@ class PairedStep:
         before, after = self.baseline, self.candidate
         if before is None or after is None:
             return "removed" if before else "added"
-        other_judge = before.run.judge_model != after.run.judge_model and after.is_judged
+        other_judge = before.run.judge_model != after.run.judge_model and after.needs_judge
         if (
             before.step != after.step
             or other_judge
@@ -79,35 +83,35 @@ def steps_pair(baseline: Run, candidate: Run) -> list[PairedStep]:
     """In the candidate's order, and then what only the baseline has."""
     if baseline.expired_at or candidate.expired_at:
         return []
-    before, after = _sides(baseline), _sides(candidate)
+    chains = _with_retried(baseline), _with_retried(candidate)
+    state = standing_state([*chains[0], *chains[1]])
+    before, after = (_sides(chain, state) for chain in chains)
     return [PairedStep(*key, before.get(key), after.get(key)) for key in after | before]
 
 
-def _sides(run: Run) -> dict[StepKey, Side]:
-    """A retry stands for the run that it repeats."""
+def _with_retried(run: Run) -> list[Run]:
+    """A retry stands for the run that it repeats, which comes first."""
     runs = [run]
     while runs[0].retry_of and (earlier := Run.objects.filter(pk=runs[0].retry_of, expired_at=None).first()):
         runs.insert(0, earlier)
-    passed = Q(state__in=PASSES)
-    steps = (_standing(runs) if runs[1:] else run.results).order_by().values_list("scenario_id", "step_id")
+    return runs
+
+
+def _sides(runs: list[Run], state: Case) -> dict[StepKey, Side]:
+    steps = standing_results(runs).alias(standing=state).order_by().values_list("scenario_id", "step_id")
+    passed = Q(standing__in=PASSES)
     summed = steps.annotate(
         passed=Count("id", filter=passed),
-        known=Count("id", filter=~Q(state="errored")),
+        known=Count("id", filter=~Q(standing="errored")),
         first_pass=Min("id", filter=passed),
-        first_failure=Min("id", filter=Q(state="failed")),
+        first_failure=Min("id", filter=Q(standing="failed")),
         first_result=Min("id"),
     )
-    figures = {row[:2]: row[2:] for row in summed}
-    return {
-        (key := (scenario["id"], step["id"])): Side(run, scenario, step, *figures.get(key, ()))
-        for scenario in runs[0].scenarios
-        for step in steps_of(scenario)
-    }
-
-
-def _standing(runs: list[Run]) -> QuerySet[StepResult]:
-    """The first known result of each play, so a failure gets no second chance; else its latest error."""
-    play = ("scenario_id", "step_id", "repeat")
-    known_first = Case(When(~Q(state="errored"), then=F("id"))).asc(nulls_last=True)
-    chosen = StepResult.objects.filter(run__in=runs).order_by(*play, known_first, "-id").distinct(*play)
-    return StepResult.objects.filter(pk__in=chosen.values("id"))
+    figures, sides = {row[:2]: row[2:] for row in summed}, {}
+    for scenario in runs[0].scenarios:
+        history = 0
+        for number, step in enumerate(steps_of(scenario), 1):
+            key = scenario["id"], step["id"]
+            sides[key] = Side(runs[-1], scenario, step, number, history, *figures.get(key, ()))
+            history = hash((history, step["input"]))
+    return sides

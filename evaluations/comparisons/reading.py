@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from evaluations.comparisons.pairing import PairedStep, Side
 from evaluations.comparisons.schemas import Comparison
-from evaluations.runs.models import UNFINISHED, Run, StepResult
-from evaluations.runs.reading import JUDGED, checks_of, runs_listed
+from evaluations.runs.models import DECIDED, UNFINISHED, Run, StepResult
+from evaluations.runs.reading import checks_of, runs_listed
 from runtime.versions.diffs import marked
 from tenants.actors import Actor
 from tenants.console.formats import number
@@ -29,8 +29,8 @@ def baselines_for(actor: Actor, candidate: Run) -> list[Run]:
 def usual_baseline(actor: Actor, candidate: Run) -> Run | None:
     """The agent's regular run before this one. A retry is not held against the run that it stands for."""
     earlier = runs_listed(actor).filter(suite=candidate.suite, id__lt=candidate.retry_of or candidate.id)
-    regular = earlier.filter(agent=candidate.agent, purpose="regular", status__in=JUDGED, expired_at=None)
-    return regular.order_by("-id").first()
+    regular = earlier.filter(DECIDED, purpose="regular", expired_at=None)
+    return regular.filter(agent=candidate.agent, subject_id=candidate.subject_id).order_by("-id").first()
 
 
 def kind_of(step: PairedStep) -> str:

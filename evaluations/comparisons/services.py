@@ -45,10 +45,12 @@ def comparison_of(baseline: Run, candidate: Run, steps: list[PairedStep], margin
 def _by_scenario(
     steps: list[PairedStep], changes: tuple[str, ...], gain: Callable[[Side, Side], float]
 ) -> Pairs:
+    """After other messages a step can flip in an agent that did not change, so it is no evidence."""
     gains = defaultdict(list)
     for step in steps:
-        if step.baseline and step.candidate and step.change in changes:
-            gains[step.scenario_id].append(gain(step.baseline, step.candidate))
+        before, after = step.baseline, step.candidate
+        if before and after and step.change in changes and before.history == after.history:
+            gains[step.scenario_id].append(gain(before, after))
     return [Pair(len(each), round(sum(each), 9)) for each in gains.values()]
 
 

@@ -1,13 +1,12 @@
 from django.http import HttpResponse
-from rest_framework.response import Response
 
-from evaluations.files import services
 from evaluations.files.reports import run_write
+from evaluations.files.running import file_run
 from evaluations.files.schemas import FileRunIn, ImportIn, ImportOut, RunExport, SuiteExport
-from evaluations.files.writing import suite_write
+from evaluations.files.services import suite_import
+from evaluations.files.writing import suite_file, suite_write
 from evaluations.runs.models import Run
-from evaluations.runs.schemas import RunOut, RunQuery, WholeRunOut
-from evaluations.runs.services import run_cancel
+from evaluations.runs.schemas import RunOut
 from evaluations.suites.models import NEEDS, Suite
 from tenants.api.media import download, media
 from tenants.api.views import ApiViewSet, endpoint
@@ -31,37 +30,23 @@ class SuiteFileApi(ApiViewSet):
 
         What cannot be carried over is listed in `notices`. With `dry_run`, nothing is written.
         """
-        return services.suite_import(self.actor, body)
+        return suite_import(self.actor, body)
 
     @endpoint(query=SuiteExport)
     @media(gives=tuple(SUITE_TYPES.values()))
     def export(self, id: str, query: SuiteExport) -> HttpResponse:
         """Export an evaluation as a file that imports again."""
-        file = services.suite_file(self.actor, Suite.find(self.actor, id), query.version)
+        file = suite_file(self.actor, Suite.find(self.actor, id), query.version)
         return download(suite_write(file, query.format), SUITE_TYPES[query.format], file.name, query.format)
 
 
-class AnyRunApi(ApiViewSet):
-    """By a run's id alone, since the run of a file may have no evaluation."""
-
+class RunFileApi(ApiViewSet):
     capability = NEEDS
 
     @endpoint(body=FileRunIn, lists=RunOut, status=202, also=("threads",), idempotent=True)
     def create(self, body: FileRunIn) -> list[Run]:
         """Queue a preview run of a file for each of its agents. Nothing is published."""
-        return services.file_run(self.actor, body)
-
-    @endpoint(query=RunQuery, returns=WholeRunOut)
-    @media(or_returns=RunOut)
-    def retrieve(self, run_id: str, query: RunQuery) -> Run | Response:
-        """Read a run by its id alone."""
-        run = Run.find(self.actor, run_id)
-        return run if query.results else Response(RunOut.model_validate(run))
-
-    @endpoint(returns=RunOut)
-    def cancel(self, run_id: str) -> Run:
-        """Stop a run by its id alone."""
-        return run_cancel(self.actor, Run.find(self.actor, run_id))
+        return file_run(self.actor, body)
 
     @endpoint(query=RunExport)
     @media(gives=tuple(RUN_TYPES.values()))

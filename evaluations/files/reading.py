@@ -1,18 +1,17 @@
 """From uploaded files to one validated suite, whatever their format."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from evaluations.files import tables
 from evaluations.files.cells import table_read
 from evaluations.files.fitting import fit, plain_name
 from evaluations.files.promptfoo import cases
 from evaluations.files.promptfoo.suites import suite_convert
-from evaluations.files.schemas import SuiteFile
+from evaluations.files.schemas import Dialect, SuiteFile
 from evaluations.files.sources import Notice, Place, Reading, Source
 from evaluations.files.trees import Mapping, mapping_of, place_of, tree_read
 
-Dialect = Literal["trialcore", "table", "promptfoo"]
 TABLES = (".csv", ".tsv", ".xlsx")
 TREES = (".yaml", ".yml", ".json", ".jsonl")
 

@@ -4,11 +4,13 @@ from typing import Literal
 from pydantic import ConfigDict, Field
 
 from evaluations.files.sources import Notice, Source
-from evaluations.runs.schemas import Repeats
-from evaluations.suites.schemas import Agents, Scenarios
+from evaluations.runs.schemas import RunOptions
+from evaluations.suites.schemas import Agents, Concurrency, Scenarios
 from tenants.errors import Invalid
-from tenants.outbound import Url
 from tenants.schemas import Description, Name, Number, Out, Query, Ref, Schema
+
+SuiteFormat = Literal["yaml", "json", "csv", "xlsx"]
+Dialect = Literal["trialcore", "table", "promptfoo"]
 
 
 class Definition(Schema):
@@ -27,7 +29,7 @@ class SuiteFile(Schema):
     description: Description = ""
     agents: list[Name | Definition] = Field([], max_length=32)
     judge_model: Name | None = None
-    concurrency: int | None = Field(None, ge=1, le=1000)
+    concurrency: Concurrency | None = None
     models: list[Definition] = Field([], max_length=100)
     tools: list[Definition] = Field([], max_length=1000)
     scenarios: Scenarios
@@ -71,11 +73,7 @@ class ImportIn(_Files):
     dry_run: bool = Field(False, description="Say what would happen, and write nothing.")
 
 
-class FileRunIn(_Files):
-    agent_id: Ref | None = Field(None, description="Without it, one run starts for each agent of the file.")
-    agent_version: Number | None = None
-    repeats: Repeats = 1
-    endpoint_url: Url | None = Field(None, description="A preview deployment of an external agent.")
+class FileRunIn(_Files, RunOptions):
     partial: bool = Field(False, description="Run the file although checks or tests in it were left out.")
 
 
@@ -93,7 +91,7 @@ class ImportOut(Out):
     obstacle: str | None = Field(None, description="In a dry run: why the import would be refused.")
     evaluation_id: str | None = None
     version: int | None = None
-    dialect: Literal["trialcore", "table", "promptfoo"]
+    dialect: Dialect
     scenarios: ScenarioCounts
     notices: list[Notice]
     missing_files: list[str] = Field(description="Referred to, and not among the files.")
@@ -101,7 +99,7 @@ class ImportOut(Out):
 
 
 class SuiteExport(Query):
-    format: Literal["yaml", "json", "csv", "xlsx"] = "yaml"
+    format: SuiteFormat = "yaml"
     version: Number | None = None
 
 

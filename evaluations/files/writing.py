@@ -1,16 +1,18 @@
 """A suite as a file. Defaults are left out, so that a diff shows only what someone chose."""
 
 import json
-from typing import Any, Literal
+from typing import Any
 
 import yaml
 
 from evaluations.files.cells import csv_write, xlsx_write
-from evaluations.files.schemas import SuiteFile
+from evaluations.files.schemas import SuiteFile, SuiteFormat
 from evaluations.files.tables import rows_of
 from evaluations.files.trees import plain_value
+from evaluations.suites.models import NEEDS, Suite
+from runtime.agents.models import Agent
+from tenants.actors import Actor
 
-SuiteFormat = Literal["yaml", "json", "csv", "xlsx"]
 _LINE_BREAKS = frozenset("\r\x85\u2028\u2029")
 
 
@@ -27,6 +29,21 @@ def _text(dumper: _Dumper, text: str) -> yaml.Node:
 
 
 _Dumper.add_representer(str, _text)
+
+
+def suite_file(actor: Actor, suite: Suite, number: int | None) -> SuiteFile:
+    """An agent that is deleted or out of the actor's reach stays an id."""
+    actor.need(*NEEDS)
+    content = suite.version_find(actor, number).content if number else suite.content
+    names = dict(Agent.visible_to(actor).filter(pk__in=content["agents"]).values_list("id", "name"))
+    shares_name = Suite.visible_to(actor).filter(name=suite.name).count() > 1
+    own = {
+        "id": suite.id if shares_name else None,
+        "name": suite.name,
+        "description": suite.description or "",
+    }
+    agents = [names.get(agent_id, agent_id) for agent_id in content["agents"]]
+    return SuiteFile.parse(content | own | {"agents": agents, "concurrency": suite.concurrency})
 
 
 def suite_write(suite: SuiteFile, file_format: SuiteFormat) -> bytes:

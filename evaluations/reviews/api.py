@@ -17,4 +17,4 @@ class ReviewApi(ApiViewSet):
     @endpoint(lists=AgreementOut)
     def agreement(self, id: str) -> list[AgreementOut]:
         """How often each judge model of an evaluation agreed with operators."""
-        return agreement_list(Suite.find(self.actor, id))
+        return agreement_list(Suite.find(self.actor, id), Run.visible_to(self.actor))

@@ -3,10 +3,10 @@
 from collections import defaultdict
 
 from django.db import transaction
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 from django.utils import timezone
 
-from evaluations.checks import KINDS, JudgedCheck
+from evaluations.checks import is_judged
 from evaluations.reviews.kappa import agreement
 from evaluations.reviews.models import Review
 from evaluations.reviews.schemas import AgreementOut, ReviewIn
@@ -45,7 +45,7 @@ def check_review(actor: Actor, run: Run, data: ReviewIn) -> StepResult:
 
 def is_reviewable(result: StepResult, check: Json) -> bool:
     answered = result.status != "errored" and bool(result.output_text)
-    return answered and issubclass(KINDS[check["kind"]], JudgedCheck)
+    return answered and is_judged(check)
 
 
 def _reviewable(run: Run, data: ReviewIn) -> StepResult:
@@ -61,9 +61,10 @@ def _reviewable(run: Run, data: ReviewIn) -> StepResult:
     return result
 
 
-def agreement_list(suite: Suite) -> list[AgreementOut]:
-    """A judge that errored gave no opinion to agree with."""
-    reviews = Review.objects.filter(run__suite=suite).exclude(by_judge="errored").order_by("run__judge_model")
+def agreement_list(suite: Suite, among: QuerySet[Run] | None = None) -> list[AgreementOut]:
+    """`among` narrows the runs for a key. A judge that errored gave no opinion to agree with."""
+    runs = suite.runs.all() if among is None else among.filter(suite=suite)
+    reviews = Review.objects.filter(run__in=runs).exclude(by_judge="errored").order_by("run__judge_model")
     counts: dict[str, dict[tuple[bool, bool], int]] = defaultdict(dict)
     grouped = reviews.values_list("run__judge_model", "by_judge", "by_operator").annotate(count=Count("id"))
     for model, judge, operator, count in grouped:

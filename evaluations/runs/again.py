@@ -11,14 +11,11 @@ from evaluations.runs.models import Run, steps_of
 from evaluations.runs.scoring import is_undecided
 from evaluations.runs.services import need_starter, run_queue
 from evaluations.runs.starting import runner_for, suite_fields
-from evaluations.suites.scenarios import SIMULATION
+from evaluations.suites.scenarios import SIMULATION, asked_alike
 from tenants.actors import Actor
 from tenants.errors import Conflict, Invalid
 from tenants.schemas import Json
 from tenants.subjects import rules
-
-# What must be as it was for a stored answer to be an answer to today's scenario.
-_CIRCUMSTANCES = ("variables", "tool_variables", "tool_mocks")
 
 
 @transaction.atomic
@@ -80,12 +77,6 @@ def _queue(actor: Actor, run: Run, scenarios: list[Json], **fields: Any) -> Run:
     )
 
 
-def asked_alike(one: Json, other: Json, step_id: str | None = None) -> bool:
-    """Whether two versions of a scenario put the agent in the same circumstances at this step."""
-    alike = all(one[name] == other[name] for name in _CIRCUMSTANCES)
-    return alike and (step_id != SIMULATION or _brief(one) == _brief(other))
-
-
 def _answered(today: Json, played: Json) -> Json | None:
     """Today's scenario, as far as it was played in the same words."""
     if not asked_alike(today, played):
@@ -93,9 +84,5 @@ def _answered(today: Json, played: Json) -> Json | None:
     pairs = zip(today["steps"], played["steps"], strict=False)
     steps = [now for now, _ in takewhile(lambda pair: pair[0]["input"] == pair[1]["input"], pairs)]
     whole = len(steps) == len(today["steps"]) == len(played["steps"])
-    simulation = today["simulation"] if whole and _brief(today) == _brief(played) else None
+    simulation = today["simulation"] if whole and asked_alike(today, played, SIMULATION) else None
     return today | {"steps": steps, "simulation": simulation} if steps or simulation else None
-
-
-def _brief(scenario: Json) -> Json:
-    return (scenario["simulation"] or {}) | {"checks": None}

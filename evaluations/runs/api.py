@@ -60,3 +60,20 @@ class RunApi(ApiViewSet):
 
     def _run(self, suite_id: str, run_id: str) -> Run:
         return Run.find(self.actor, run_id, suite_id=suite_id)
+
+
+class AnyRunApi(ApiViewSet):
+    """By a run's id alone, since the run of a file may have no evaluation."""
+
+    capability = NEEDS
+
+    @endpoint(query=RunQuery, returns=WholeRunOut)
+    @media(or_returns=RunOut)
+    def retrieve(self, run_id: str, query: RunQuery) -> HttpResponse:
+        """Read a run by its id alone."""
+        return run_response(Run.find(self.actor, run_id), query)
+
+    @endpoint(returns=RunOut)
+    def cancel(self, run_id: str) -> Run:
+        """Stop a run by its id alone."""
+        return run_cancel(self.actor, Run.find(self.actor, run_id))

@@ -6,9 +6,9 @@ from decimal import Decimal
 from django.utils.translation import gettext as _
 from pydantic_core import to_json
 
-from evaluations.checks import KINDS, JudgedCheck
+from evaluations.checks import is_judged
 from evaluations.checks.judged import INSTRUCTIONS
-from evaluations.runs.models import Run, RunPlan
+from evaluations.runs.models import DECIDED, Run, RunPlan
 from evaluations.runs.schemas import EstimateOut, RunIn
 from evaluations.runs.starting import runs_plan
 from evaluations.suites.models import Suite
@@ -58,14 +58,9 @@ def plan_estimate(actor: Actor, runner: Actor, plan: RunPlan) -> EstimateOut:
 
 def _correction(actor: Actor, runner: Actor, run: Run) -> tuple[str | None, Decimal]:
     """How far off the same guess is for the agent's last whole run, whose real cost is known."""
-    whole = Run.visible_to(actor).filter(
-        suite=run.suite, agent=run.agent, status__in=("passed", "warnings", "failed"), cost_eur__gt=0
-    )
-    last = (
-        whole.filter(errored_steps=0, errored_checks=0, regrade_of=None, expired_at=None)
-        .order_by("id")
-        .last()
-    )
+    decided = Run.visible_to(actor).filter(DECIDED, suite=run.suite, agent=run.agent, cost_eur__gt=0)
+    whole = decided.filter(errored_steps=0, errored_checks=0, regrade_of=None, expired_at=None)
+    last = whole.order_by("id").last()
     guess = last and total([price(runner, last.plan).eur for price in (_agent_price, _judge_price)])
     return (last.id, last.cost_eur / guess) if last and guess else (None, Decimal(1))
 
@@ -112,7 +107,7 @@ def _judge_calls(scenario: Json) -> list[Usage]:
 
 
 def _judged(step: Json) -> list[Json]:
-    return [check for check in step["checks"] if issubclass(KINDS[check["kind"]], JudgedCheck)]
+    return list(filter(is_judged, step["checks"]))
 
 
 def _verdict(check: Json, shown: int) -> Usage:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from django.db.models import Count, Max, Q, QuerySet
 
 from evaluations.runs.models import Run, StepResult
-from evaluations.runs.repeats import Play, pass_k
+from evaluations.runs.repeats import pass_k
 from evaluations.runs.states import PASSES
 
 PAGE = 50
@@ -87,13 +87,14 @@ class Survey:
         }
 
     @cached_property
-    def plays(self) -> list[list[Play]]:
+    def plays(self) -> list[list[bool]]:
+        """For each scenario, whether each of its plays passed."""
         rows = self.run.results.order_by().values_list("place", "repeat")
-        plays: dict[int, list[Play]] = defaultdict(list)
+        plays: dict[int, list[bool]] = defaultdict(list)
         for place, _, steps, passed in rows.annotate(steps=Count("id"), passed=_counted(*PASSES)):
-            plays[place].append((steps, passed == steps))
+            plays[place].append(passed == steps)
         return list(plays.values())
 
     @cached_property
     def pass_k(self) -> dict[str, float]:
-        return pass_k(self.plays)
+        return {} if self.run.unplayed_steps else pass_k(self.plays)

@@ -15,6 +15,11 @@ from tenants.schemas import Json
 from tenants.work import Leased
 
 UNFINISHED = ("queued", "running")
+# The runs that say something about the agent. One that is `failed` by errored checks alone does not.
+DECIDED = models.Q(status__in=("passed", "warnings")) | models.Q(
+    status="failed",
+    completed_steps__gt=models.F("passed_steps") + models.F("errored_steps") + models.F("undecided_steps"),
+)
 
 
 class Run(Owned, Leased):
@@ -184,10 +189,7 @@ class RealCall(PlayedStep):
 
 def steps_of(scenario: Json) -> list[Json]:
     """Everything in a scenario that gets a result: its steps, then its simulation."""
-    simulation = scenario["simulation"]
-    last = (
-        [{"id": SIMULATION, "input": simulation["goal"], "checks": simulation["checks"]}]
-        if simulation
-        else []
-    )
-    return [*scenario["steps"], *last]
+    if not (simulation := scenario["simulation"]):
+        return scenario["steps"]
+    last = {"id": SIMULATION, "input": simulation["goal"], "checks": simulation["checks"]}
+    return [*scenario["steps"], last]

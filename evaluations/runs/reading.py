@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from evaluations.checks.fields import check_line
 from evaluations.reviews.services import is_reviewable
-from evaluations.runs.models import UNFINISHED, Run, StepResult
+from evaluations.runs.models import DECIDED, UNFINISHED, Run, StepResult
 from evaluations.runs.scoring import is_overruled
 from evaluations.suites.models import NEEDS, Suite
 from evaluations.suites.scenarios import SIMULATION
@@ -21,7 +21,6 @@ from tenants.actors import Actor
 from tenants.errors import NotFound
 from tenants.schemas import Json
 
-JUDGED = ("passed", "warnings", "failed")  # The other endings say nothing about the agent.
 PATIENCE = timedelta(seconds=10)
 TREND_LENGTH = 30
 
@@ -57,7 +56,7 @@ def long_wait(run: Run) -> Wait | None:
 
 def trends(actor: Actor, suite: Suite) -> list[list[Run]]:
     """For each agent, its latest regular runs that came to a verdict, oldest first."""
-    regular = Run.visible_to(actor).filter(suite=suite, purpose="regular", status__in=JUDGED)
+    regular = Run.visible_to(actor).filter(DECIDED, suite=suite, purpose="regular")
     ranked = regular.annotate(rank=Window(RowNumber(), partition_by="agent_id", order_by=F("id").desc()))
     latest = runs_listed(actor).filter(pk__in=ranked.filter(rank__lte=TREND_LENGTH).values("id"))
     by_agent = defaultdict(list)

@@ -10,11 +10,13 @@ from evaluations.runs.states import PASSES
 from tenants.schemas import Json
 
 Result = Mapping[str, Any]
-Play = tuple[int, bool]  # How many steps it has, and whether they all passed.
 
 
-def summarise(results: Iterable[Result]) -> Json:
-    """Pass rates, flaky steps and pass^k. An errored step is no pass, but makes no step flaky."""
+def summarise(results: Iterable[Result], whole: bool) -> Json:
+    """Pass rates, flaky steps and pass^k. An errored step is no pass, but makes no step flaky.
+
+    pass^k needs the `whole` run, since a play that was cut short has neither passed nor failed.
+    """
     steps: dict[tuple[str, str], list[str]] = defaultdict(list)
     plays: dict[str, dict[int, list[bool]]] = defaultdict(lambda: defaultdict(list))
     for result in results:
@@ -31,20 +33,13 @@ def summarise(results: Iterable[Result]) -> Json:
             for (scenario, step), seen in steps.items()
             if "passed" in seen and "failed" in seen
         ],
-        "pass_k": pass_k([[(len(play), all(play)) for play in each.values()] for each in plays.values()]),
+        "pass_k": pass_k([list(map(all, each.values())) for each in plays.values()]) if whole else {},
     }
 
 
-def pass_k(scenarios: Iterable[list[Play]]) -> dict[str, float]:
-    """The chance that k plays of a scenario all pass, for each k that every scenario has reached."""
-    ended = [_ended(plays) for plays in scenarios]
+def pass_k(scenarios: list[list[bool]]) -> dict[str, float]:
+    """The chance that k plays of a scenario all pass, from whether each of its plays did."""
     return {
-        str(k): fmean(comb(sum(plays), k) / comb(len(plays), k) for plays in ended)
-        for k in range(1, min(map(len, ended), default=0) + 1)
+        str(k): fmean(comb(sum(plays), k) / comb(len(plays), k) for plays in scenarios)
+        for k in range(1, min(map(len, scenarios), default=0) + 1)
     }
-
-
-def _ended(plays: list[Play]) -> list[bool]:
-    """Whether each play passed. One that is behind the others has not ended, and is left out."""
-    length = max(steps for steps, _ in plays)
-    return [passed for steps, passed in plays if steps == length]

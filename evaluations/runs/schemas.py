@@ -1,31 +1,37 @@
 from datetime import datetime
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Literal, get_args
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from evaluations.runs.models import Run
-from evaluations.runs.repeats import summarise
+from evaluations.checks.base import Outcome
 from evaluations.suites.schemas import ScenarioOut, Scenarios
 from tenants.api.paging import Paging
+from tenants.errors import Invalid
 from tenants.outbound import Url
-from tenants.schemas import Json, Money, Number, Out, Query, Ref, Schema
+from tenants.schemas import Money, Number, Out, Query, Ref, Schema
 
 Status = Literal["queued", "running", "passed", "warnings", "failed", "errored", "cancelled"]
 Purpose = Literal["regular", "preview", "trial"]
 STATUSES, PURPOSES = get_args(Status), get_args(Purpose)
-Outcome = Literal["passed", "failed", "errored"]
 Repeats = Annotated[int, Field(ge=1, le=20)]
 
 
-class RunIn(Schema):
-    agent_id: Ref | None = Field(None, description="Without it, one run starts for each linked agent.")
+class RunOptions(Schema):
+    agent_id: Ref | None = Field(None, description="Without it, one run starts for each agent.")
     agent_version: Number | None = None
-    evaluation_version: Number | None = None
     repeats: Repeats = 1
+    endpoint_url: Url | None = Field(None, description="A preview deployment of an external agent.")
+
+    def need_one_agent(self, agents: list[str]) -> None:
+        if len(agents) > 1 and (self.agent_version or self.endpoint_url):
+            raise Invalid("agent_id", "Say which agent the version or the endpoint is for.")
+
+
+class RunIn(RunOptions):
+    evaluation_version: Number | None = None
     scenarios: Scenarios | None = Field(
         None, description="Played in place of the suite's; nothing is published."
     )
-    endpoint_url: Url | None = Field(None, description="A preview deployment of an external agent.")
 
 
 class RetryIn(Schema):
@@ -142,24 +148,8 @@ class RunSummary(Out):
     thread_ids: dict[str, str] = Field(description="The thread of each scenario's first repeat.")
     steps: list[StepRate]
     flaky: list[StepRef]
-    pass_k: dict[str, float]
+    pass_k: dict[str, float] = Field(description="Empty until every step has a result.")
 
 
 class WholeRunOut(RunSummary, Results, RunOut):
     """With `results=false`, only the fields of a list item are there."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _with_results(cls, run: Run) -> Any:
-        # Only as many as the run has counted, so that a read during a save agrees with itself.
-        counted = run.results.order_by("id")[: run.completed_steps]
-        rows = counted.values("place", "position", "state", *StepResultOut.model_fields)
-        results = sorted(rows, key=lambda row: (row["place"], row["repeat"], row["position"]))
-        threads = {r["scenario_id"]: r["thread_id"] for r in reversed(results) if r["thread_id"]}
-        whole: Json = {"scenarios": run.scenarios, "results": results, "thread_ids": threads}
-        own = (
-            str(field.validation_alias or name)
-            for name, field in RunOut.model_fields.items()
-            if name != "object"
-        )
-        return {name: getattr(run, name) for name in own} | whole | summarise(results)

@@ -53,9 +53,8 @@ def conclusion(run: Run) -> tuple[str, str | None]:
     if run.decided_failures:
         return "failed", None
     if run.errored_steps:
-        return "errored", run.results.filter(status="errored").order_by("id").values_list(
-            "reason", flat=True
-        )[0]
+        errored = run.results.filter(status="errored").order_by("id")
+        return "errored", errored.values_list("reason", flat=True)[0]
     if run.undecided_steps:
         return "failed", "No check failed, but required checks errored, and those count as not passed."
     return "warnings" if run.warned_steps else "passed", None

@@ -104,8 +104,7 @@ def _agents(actor: Actor, linked: list[str], data: RunIn) -> list[Agent]:
     if data.agent_id and data.agent_id not in linked:
         raise Invalid("agent_id", "This agent is not linked to the evaluation.")
     wanted = [data.agent_id] if data.agent_id else linked
-    if len(wanted) > 1 and (data.agent_version or data.endpoint_url):
-        raise Invalid("agent_id", "Say which agent the version or the endpoint is for.")
+    data.need_one_agent(wanted)
     existing = Agent.objects.filter(organisation=actor.organisation, deleted_at=None).select_related(
         "current"
     )

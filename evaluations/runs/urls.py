@@ -1,10 +1,14 @@
 from django.urls import path
 
 from evaluations.runs import run_page, views
-from evaluations.runs.api import RunApi
+from evaluations.runs.api import AnyRunApi, RunApi
 from tenants.api.views import routes
 
-api = routes("evaluations/<id>/runs", RunApi, "runs")
+api = [
+    *routes("evaluations/<id>/runs", RunApi, "runs"),
+    path("runs/<run_id>", AnyRunApi.as_view({"get": "retrieve"})),
+    path("runs/<run_id>/cancel", AnyRunApi.as_view({"post": "cancel"})),
+]
 console = [
     path("runs", views.runs, name="runs"),
     path("runs/<run_id>", run_page.run, name="run"),

@@ -45,6 +45,7 @@ def run_json(run: Run, indent: int | None = None) -> bytes:
     line = "\n" + " " * indent if indent else ""
     own = RunOut.model_validate(run).model_dump_json(indent=indent)
     output.write(f'{own[:-1].rstrip()},{line}"results":{line and " "}['.encode())
-    rest = summarise(written()) | {"scenarios": run.scenarios, "thread_ids": threads}
+    rest = summarise(written(), whole=not run.unplayed_steps)
+    rest |= {"scenarios": run.scenarios, "thread_ids": threads}
     output.write(f"{line}],{RunSummary.model_validate(rest).model_dump_json(indent=indent)[1:]}".encode())
     return output.getvalue()

@@ -109,3 +109,13 @@ class Scenario(Schema):
         if not self.steps and not self.simulation:
             raise field_error("A scenario needs at least one step, or a simulation", "steps")
         return self
+
+
+def asked_alike(one: Json, other: Json, step_id: str | None = None) -> bool:
+    """Whether two versions of a stored scenario put the agent in the same circumstances at this step."""
+    alike = all(one[name] == other[name] for name in ("variables", "tool_variables", "tool_mocks"))
+    return alike and (step_id != SIMULATION or _brief(one) == _brief(other))
+
+
+def _brief(scenario: Json) -> Json:
+    return (scenario["simulation"] or {}) | {"checks": None}

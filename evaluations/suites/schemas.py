@@ -13,6 +13,7 @@ def _distinct(scenarios: list[Scenario]) -> list[Scenario]:
 
 
 Agents = Annotated[list[Ref], Field(min_length=1, max_length=32)]
+Concurrency = Annotated[int, Field(ge=1, le=1000)]
 Scenarios = Annotated[list[Scenario], AfterValidator(_distinct)]
 
 
@@ -29,7 +30,7 @@ class SuitePatch(Measured):
     name: Name = omitted()
     description: Description | None = None
     run_as_key_id: Ref | None = Field(None, description="The key that its runs are booked on.")
-    concurrency: Annotated[int, Field(ge=1, le=1000)] | None = Field(
+    concurrency: Concurrency | None = Field(
         None, description="How many of its scenarios may run at once, for agents whose tools share state."
     )
     agents: Agents = omitted()

@@ -177,15 +177,62 @@ def test_the_last_scheduled_run_is_the_baseline_of_a_file(cli, suites, shop, tmp
     assert f"baseline {nightly['id']}" in cli("run", "s.yaml", "--baseline", "last-scheduled").stdout
 
 
-def results(*kinds):
+def test_a_scheduled_run_that_only_missed_its_judge_is_no_baseline(cli, build, server, suites, shop):
+    judge = build.model()
+    suite = suites.make(shop, scenario("Hi", step("Bye", {"kind": "polite_tone"})), judge_model=judge)
+    good = suites.run(suite)
+    server.script(judge, lambda body: raw(401))
+    undecided = suites.run(suite)
+    Run.objects.update(schedule_id="sch_1", fired_for=timezone.now())
+    server.script(judge, lambda body: '{"score": 0, "reason": "Rude."}')
+    assert good["id"] in cli("run", suite["id"], "--baseline", "last-scheduled", expect=1).stdout
+    assert (
+        "errored in the baseline" in cli("run", suite["id"], "--baseline", undecided["id"], expect=2).stdout
+    )
+
+
+def test_a_key_may_gate_an_agent_that_only_the_suites_key_can_see(cli, api, suites, shop):
+    suite = suites.make(shop, scenario("Hi"), run_as_key_id=api.key_id)
+    assert (
+        shop["id"] in cli("run", suite["id"], CORE_KEY=api.with_key(policy={"agents": ["x"]}).secret).stdout
+    )
+
+
+def test_an_answer_that_is_not_trialcores_is_no_result(cli, server, tmp_path):
+    server.route("/api/v1/evaluations", lambda request: {"hello": "world"})
+    cli("run", "any", "--junit", "j.xml", CORE_URL=server.origin, expect=2)
+    assert JUnitXml.fromfile(str(tmp_path / "j.xml")).errors == 1
+
+
+def test_a_job_that_is_stopped_cancels_its_run_and_replaces_an_old_report(api, site, suites, shop, tmp_path):
+    (report := tmp_path / "j.xml").write_text("<testsuites/>")
+    command = [COMMAND, "run", suites.make(shop, scenario("Hi"))["id"], "--junit", report]
+    environment = os.environ | {"CORE_URL": site, "CORE_KEY": api.secret}
+    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE) as process:
+        process.stderr.readline()
+        process.terminate()
+        assert process.wait() == 130
+    assert (Run.objects.get().status, JUnitXml.fromfile(str(report)).errors) == ("cancelled", 1)
+
+
+def finished(kinds):
     outcomes = {"pass": "passed", "fail": "failed", "judge down": "errored"}
-    return [
+    results = [
         {
+            "scenario_id": "s",
+            "step_id": number,
             "status": "passed" if kind == "pass" else "failed",
             "checks": [{"required": True, "outcome": outcomes[kind]}],
         }
-        for kind in kinds
+        for number, kind in enumerate(kinds)
     ]
+    counts = {"failed_steps": len(kinds) - kinds.count("pass"), "undecided_steps": kinds.count("judge down")}
+    return {"status": "failed", "results": results, "score": kinds.count("pass") / len(kinds), **counts}
+
+
+def compared(changes, verdict):
+    steps = [{"scenario_id": "s", "step_id": n, "change": change} for n, change in enumerate(changes)]
+    return {"steps": steps, "verdict": verdict}
 
 
 @pytest.mark.parametrize(
@@ -200,12 +247,19 @@ def results(*kinds):
         (["pass", "fail"], None, ["improved", "regressed"], "better", 1),
         (["pass", "fail"], 0.9, ["same"], "no_worse", 1),
         (["fail", "judge down"], None, ["same"], "cannot_tell", 2),
+        (["pass", "fail"], None, ["same", "unknown"], "cannot_tell", 2),
+        (["pass", "fail"], None, ["unknown", "same"], "cannot_tell", 0),
+        (["fail", "fail"], None, ["regressed", "unknown"], "cannot_tell", 1),
     ],
 )
 def test_exit_codes(kinds, min_score, changes, verdict, code):
-    run = {"status": "failed", "results": results(*kinds), "score": kinds.count("pass") / len(kinds)}
-    comparison = changes and {"steps": [{"change": change} for change in changes], "verdict": verdict}
-    assert decide(run, comparison, min_score).code == code
+    assert decide(finished(kinds), changes and compared(changes, verdict), min_score).code == code
+
+
+def test_the_gate_says_what_it_did_not_compare():
+    comparison = compared(["same", "edited", "added", "removed"], "cannot_tell")
+    reason = decide(finished(["pass", "fail", "pass"]), comparison, None).reason
+    assert reason.endswith("Not compared: 1 step added, 1 step edited (1 failed), 1 step removed.")
 
 
 def test_pull_and_push_round_trip(cli, api, suites, shop, tmp_path):

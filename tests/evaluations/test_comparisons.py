@@ -7,6 +7,7 @@ from django.utils import timezone
 from evaluations.runs.models import Run
 from tests.support.grids import DOWN, questions
 from tests.support.pages import show
+from tests.support.running import Suites, contains, scenario, step
 
 
 def compare(api, baseline, candidate, query="", **options):
@@ -32,6 +33,25 @@ def test_results_of_earlier_runs_stay_tied_to_a_step_by_its_id(api, suites, obed
     assert changes(found) == ["regressed", "improved", "same", "edited", "added", "removed"]
     assert (found["regressed"], found["improved"], found["baseline"]["id"]) == (1, 1, baseline["id"])
     assert (found["difference"]["score"], found["difference"]["steps"]) == (0, 3)
+
+
+def test_a_step_whose_conversation_went_another_way_is_no_evidence(api, suites, obedient, answers):
+    suite = suites.make(obedient, *[scenario("Hi", "Order 7", step("Where is it?", contains("ok")))] * 8)
+    baseline = suites.run(suite)
+    for each in suite["scenarios"]:
+        each["steps"][1]["input"] = "Order 8"
+    answers["Where is it?"] = "There is no such order"
+    found = compare(api, baseline, suites.run(suite, scenarios=suite["scenarios"]))
+    assert changes(found) == ["same", "edited", "regressed"] * 8
+    assert (found["verdict"], found["difference"]["steps"]) == ("cannot_tell", 8)
+
+
+def test_a_simulation_whose_user_another_model_played_is_edited(api, build, suites, obedient):
+    simulation = {"persona": "A customer", "goal": "A refund", "max_turns": 1, "checks": [contains("ok")]}
+    suite = suites.make(obedient, scenario("Hi", simulation=simulation), judge_model=build.model())
+    baseline = suites.run(suite)
+    api.patch(f"/evaluations/{suite['id']}", {"judge_model": build.model()})
+    assert changes(compare(api, baseline, suites.run(suite))) == ["same", "edited"]
 
 
 def test_five_passing_scenarios_cannot_tell_and_say_what_would(api, suites, obedient):
@@ -146,3 +166,16 @@ def test_of_two_ticked_runs_the_older_is_the_baseline(admin, suites, obedient):
     assert "loss of 99 points or more is ruled out" in show(admin, f"runs/{newer}/compare?points=99")
     Run.objects.filter(pk=older).update(expired_at=timezone.now())
     assert "Only the totals" in show(admin, f"runs/{newer}/compare?baseline={older}")
+
+
+def test_a_run_that_only_missed_its_judge_or_worked_for_a_person_is_no_default_baseline(
+    api, admin, build, suites, obedient, server
+):
+    judge = build.model()
+    suite = suites.make(obedient, *questions(1, {"kind": "polite_tone"}), judge_model=judge)
+    good = suites.run(suite)
+    suites.finish(Suites(api.for_subject("anna")).start(suite))
+    server.script(judge, lambda body: DOWN)
+    undecided = suites.run(suite)
+    assert f'value="{good["id"]}" selected' in show(admin, f"runs/{suites.run(suite)['id']}/compare")
+    assert undecided["id"] not in show(admin, f"suites/{suite['id']}/overview")

@@ -6,6 +6,7 @@ from evaluations.runs.models import StepResult
 from tenants.operators.roles import Role
 from tests.support.grids import cells, questions
 from tests.support.pages import send, show
+from tests.support.running import Suites
 
 POLITE = {"kind": "polite_tone"}
 
@@ -49,11 +50,35 @@ def test_an_overruled_run_shows_both_outcomes_and_both_scores(admin, suites, run
     assert cells(show(admin, f"runs/{run['id']}"))["c0-0"] == "Failed"
 
 
-def test_a_comparison_counts_the_operators_outcome(api, admin, suites, run):
+def changes(api, baseline, candidate):
+    found = api.get(f"/runs/{candidate['id']}/compare?baseline={baseline['id']}")
+    return [step["change"] for step in found["steps"]]
+
+
+def test_a_comparison_counts_the_operators_outcome(api, admin, suites, run, answers):
+    answers["q1"] = "ok, whatever"
     again = suites.run({"id": run["evaluation_id"]})
     admin.post(*review(again, 1, "failed"))
-    found = api.get(f"/runs/{again['id']}/compare?baseline={run['id']}")
-    assert [step["change"] for step in found["steps"]] == ["same", "regressed", "same", "unknown"]
+    assert changes(api, run, again) == ["same", "regressed", "same", "unknown"]
+
+
+def test_in_a_comparison_an_overruling_holds_for_the_same_answer_in_both_runs(api, admin, suites, run):
+    again = suites.run({"id": run["evaluation_id"]}, repeats=3)
+    admin.post(*review(run, 0, "passed"))
+    admin.post(*review(run, 1, "failed"))
+    assert changes(api, run, again) == changes(api, again, run) == ["same", "same", "same", "unknown"]
+    admin.post(*review(again, 0, "failed", "", repeat=1))
+    admin.post(*review(again, 0, "failed", "", repeat=2))
+    assert changes(api, run, again)[0] == "regressed"
+
+
+def test_a_key_sees_no_agreement_from_the_run_of_a_draft(api, admin, build, suites, obedient):
+    suite = suites.make(obedient, *questions(1, POLITE), run_as_key_id=api.key_id)
+    path = f"/evaluations/{suite['id']}"
+    admin.patch(path, {"judge_model": build.model("unannounced")})
+    admin.post(*review(Suites(admin).run(suite, evaluation_version=suite["version"] + 1), 0, "passed"))
+    assert [each["judge_model"] for each in admin.list(f"{path}/agreement")] == ["unannounced"]
+    assert api.list(f"{path}/agreement") == []
 
 
 def test_agreement_leaves_out_checks_on_which_the_judge_gave_no_opinion(api, admin, run):

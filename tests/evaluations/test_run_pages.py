@@ -264,3 +264,14 @@ def test_another_organisation_finds_none_of_these_pages(outsider, suites, obedie
     for action in ("cancel", "retry", "regrade", f"results/{StepResult.objects.get().id}/checks/0"):
         send(stranger, f"{run}/{action}", expect=404)
     assert "No runs yet" in show(stranger, "runs")
+
+
+def test_a_run_that_was_cut_short_has_no_pass_k(api, admin, suites, obedient, answers):
+    answers["slow"] = held(release := threading.Event(), "no")
+    run = suites.start(suites.make(obedient, scenario("Hi", step("slow", contains("ok")))), repeats=2)
+    with working():
+        eventually(lambda: suites.read(run)["completed_steps"] == 2)
+        api.post(f"{suites.path(run)}/cancel")
+        release.set()
+    assert suites.read(run)["pass_k"] == {}
+    assert "pass^" not in show(admin, f"runs/{run['id']}")

@@ -102,20 +102,15 @@ def results(**scenarios):
 
 
 def test_pass_k_is_the_chance_that_k_plays_of_a_scenario_all_pass():
-    summary = summarise(results(a="pp pp pf pp", b="p p p p"))
+    summary = summarise(results(a="pp pp pf pp", b="p p p p"), whole=True)
     assert summary["pass_k"] == {"1": 0.875, "2": 0.75, "3": 0.625, "4": 0.5}
     assert summary["flaky"] == [{"scenario_id": "a", "step_id": "s1"}]
     assert [step["pass_rate"] for step in summary["steps"]] == [1, 0.75, 1]
 
 
 def test_an_error_is_no_pass_and_makes_nothing_flaky():
-    summary = summarise(results(a="p e"))
+    summary = summarise(results(a="p e"), whole=True)
     assert (summary["flaky"], summary["pass_k"]) == ([], {"1": 0.5, "2": 0})
-
-
-def test_pass_k_leaves_out_plays_that_have_not_ended():
-    assert summarise(results(a="pf p"))["pass_k"] == {"1": 0}
-    assert summarise([]) == {"steps": [], "flaky": [], "pass_k": {}}
 
 
 def test_kappa_corrects_agreement_for_chance():

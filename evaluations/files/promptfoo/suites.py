@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from evaluations.checks import KINDS, JudgedCheck
+from evaluations.checks import is_judged
 from evaluations.files.promptfoo.assertions import Converter
 from evaluations.files.promptfoo.cases import tests_of, variants
 from evaluations.files.promptfoo.prompts import implied_prompt, prompts_of
@@ -54,7 +54,7 @@ def suite_convert(root: Mapping, reading: Reading, limit: int) -> Mapping:
     suite.absorb(mapping_of(root.place, **definitions(root, conversion.instructions, reading)))
     if name := " ".join(str(root.get("description") or "").split())[:200]:
         suite.put("name", name)
-    if suite["models"] and any(map(_is_judged, scenarios)):
+    if suite["models"] and any(map(_needs_judge, scenarios)):
         suite.put("judge_model", suite["models"][0]["name"])
     return suite
 
@@ -69,9 +69,9 @@ def _stored_name(test: Mapping) -> str:
     return str(test["options"].get("storeOutputAs", ""))
 
 
-def _is_judged(scenario: Json) -> bool:
+def _needs_judge(scenario: Json) -> bool:
     checks = (check for step in scenario["steps"] for check in step.get("checks", []))
-    return "simulation" in scenario or any(issubclass(KINDS[check["kind"]], JudgedCheck) for check in checks)
+    return "simulation" in scenario or any(map(is_judged, checks))
 
 
 @dataclass

@@ -6,11 +6,11 @@ import re
 import subprocess
 
 import pytest
-from django.conf import settings
 
+from tests.support.recordings import SHARED
 from tests.support.running import work
 
-PAGE = settings.BASE_DIR.parent / "shared/spec/source/evaluaties.nl.txt"
+PAGE = SHARED / "spec/source/evaluaties.nl.txt"
 pytestmark = pytest.mark.skipif(not PAGE.exists(), reason=f"{PAGE} is absent")
 
 
