@@ -31,13 +31,11 @@ def if_match(request: Request) -> int | None:
     return int(value)
 
 
-def _bounded(rows: QuerySet[Any], content: str, paging: Paging) -> QuerySet[Any]:
+def _limit_lower(paging: Paging, rows: QuerySet[Any], content: Any) -> None:
     """Lower the page's limit to what fits in memory: one version of a suite can be megabytes."""
-    size = Func(F(content), template="octet_length(%(expressions)s::text)", output_field=IntegerField())
-    sized = page(rows.annotate(size=size).defer(content), paging).rows
-    totals = accumulate(row.size or 0 for row in sized)
+    size = Func(content, template="octet_length(%(expressions)s::text)", output_field=IntegerField())
+    totals = accumulate(row.size or 0 for row in page(rows.annotate(size=size), paging).rows)
     paging.limit = max(1, sum(total <= MAX_PAGE_BYTES for total in totals))
-    return rows
 
 
 def versioned_routes(
@@ -56,7 +54,8 @@ def versioned_routes(
         @endpoint(query=NameFilter, lists=out)
         def list(self, query: NameFilter) -> QuerySet[Any]:
             """List them, each with its latest published content."""
-            return _bounded(kind.listed(self.actor).filter(**query.filters()), "current__content", query)
+            _limit_lower(query, kind.visible_to(self.actor).filter(**query.filters()), kind.shown_content())
+            return kind.listed(self.actor).filter(**query.filters()).prefetch_related(kind.newest_drafts())
 
         @endpoint(body=new, returns=out, status=201)
         def create(self, body: Schema) -> Version:
@@ -90,7 +89,9 @@ def versioned_routes(
         @endpoint(query=Paging, lists=version_out)
         def list(self, id: str, query: Paging) -> QuerySet[Any]:
             """List the versions, oldest first. A key sees only published ones."""
-            return _bounded(kind.find(self.actor, id).versions_for(self.actor), "content", query)
+            versions = kind.find(self.actor, id).versions_for(self.actor)
+            _limit_lower(query, versions.defer("content"), F("content"))
+            return versions
 
         @endpoint(body=content, returns=version_out, status=201)
         def create(self, id: str, body: Schema) -> Version:

@@ -80,6 +80,18 @@ class Versioned(Owned):
     def listed(cls, actor: Actor) -> models.QuerySet[Self]:
         return cls.visible_to(actor).select_related("current")
 
+    @classmethod
+    def shown_content(cls) -> models.Subquery:
+        """`content`, for the database. "published" sorts after "draft"."""
+        versions = cls.versions.field.model.objects.filter(parent=models.OuterRef("pk"))
+        return models.Subquery(versions.order_by("-status", "-number").values("content")[:1])
+
+    @classmethod
+    def newest_drafts(cls) -> Any:
+        """Prefetches `shown` for the objects that were never published."""
+        drafts = cls.versions.field.model.objects.filter(parent__current=None).order_by("-number")
+        return models.Prefetch("versions", drafts[:1], "newest_draft")
+
     def prepare(self, actor: Actor, content: Json, previous: Json) -> Json:
         """Validate and complete content. References are checked only where they differ from `previous`."""
         raise NotImplementedError
@@ -100,7 +112,7 @@ class Versioned(Owned):
     @property
     def shown(self) -> Version:
         """The latest published version; for an object that has none, its newest draft."""
-        return self.current or self.versions.latest("number")
+        return self.current or (getattr(self, "newest_draft", None) or self.versions.order_by("-number"))[0]
 
     @property
     def content(self) -> Json:

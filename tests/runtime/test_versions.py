@@ -139,6 +139,15 @@ def test_a_page_of_large_versions_is_cut_short_and_the_cursor_leads_to_the_rest(
     assert list(kind.history(api)) == [1, 2, 3, 4, 5, 6]
 
 
+def test_a_page_of_objects_counts_the_drafts_that_it_shows(api, admin, monkeypatch):
+    monkeypatch.setattr("runtime.versions.api.MAX_PAGE_BYTES", 10_000)
+    for name in "ab":
+        made = admin.post("/prompts", {"name": name, "template": "old"})
+        admin.post(f"/prompts/{made['id']}/versions", {"template": name * 6000})
+    assert len(admin.get("/prompts")["data"]) == 1
+    assert [each["template"][0] for each in admin.list("/prompts")] == ["b", "a"]
+
+
 @pytest.mark.parametrize("route", ["prompts", "skills"])
 def test_an_agent_is_not_published_before_what_it_pins(api, admin, build, route):
     pinned, agent = Kind(route, build), build.agent()
