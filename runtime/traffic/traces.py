@@ -12,7 +12,7 @@ from runtime.traffic.assembly import TracedTurn, turn_assemble
 from runtime.traffic.dialects import operation_read
 from runtime.traffic.intake import Agents, Rows, intake_lock, need_sender, subject_adopt, threads_known
 from runtime.traffic.operations import Operation
-from runtime.traffic.otlp import Export
+from runtime.traffic.otlp.spans import Export
 from runtime.traffic.prices import Prices
 from runtime.turns.models import Response, SpanSet, Thread, Trace
 from runtime.turns.records import OWN_TRACE_PREFIX, response_build, threads_refresh

@@ -3,13 +3,16 @@
 from difflib import SequenceMatcher
 
 import pytest
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from runtime.external.paths import value_at
 from runtime.json_schemas import schema_check, violation
+from runtime.traffic import otlp
+from runtime.traffic.otlp import counting
 from runtime.versions.diffs import marked
 from runtime.versions.matching import STEPS_AN_ITEM, Matcher
 from runtime.versions.merge import merge
-from tests.support.spans import span
+from tests.support.spans import export, order_trace, pairs, protobuf, span
 from tests.support.traffic import send_spans
 
 
@@ -69,5 +72,47 @@ def test_an_export_has_a_number_of_spans_and_an_attribute_a_depth(api, monkeypat
     assert (
         reply["partialSuccess"]["errorMessage"] == "span 1: an attribute is nested more than 64 levels deep"
     )
-    monkeypatch.setattr("runtime.traffic.otlp.MAX_SPANS", 1)
+    monkeypatch.setattr("runtime.traffic.otlp.spans.MAX_SPANS", 1)
     assert "1 spans" in send_spans(api, [span(3), span(4)], expect=413)["message"]
+
+
+def sized(number, content):
+    size = len(content)
+    return bytes([number << 3 | 2, size & 127 | 128, size >> 7 & 127 | 128, size >> 14]) + content
+
+
+def empty(number):
+    return bytes([number << 3 | 2, 0]) * 600_000
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "reason"),
+    [
+        (sized(1, sized(2, empty(2))), 413, b"100,000 spans"),
+        (empty(1), 413, b"200,000 values"),
+        (sized(1, sized(2, sized(2, empty(13)))), 413, b"200,000 values"),
+        (sized(1, sized(1, sized(1, sized(2, sized(5, empty(1)))))), 413, b"200,000 values"),
+        (sized(1, b"\x08" + b"\xff" * 20 + empty(2)), 400, b"not an OTLP trace export"),
+        (b"\x0b" + empty(1), 400, b"not an OTLP trace export"),
+    ],
+    ids=["spans", "resources", "links", "items of an attribute", "an endless number", "a group"],
+)
+def test_protobuf_is_counted_before_it_is_parsed(api, monkeypatch, body, status, reason):
+    monkeypatch.setattr(counting, "MAX_VALUES", 200_000)
+    monkeypatch.setattr(ExportTraceServiceRequest, "FromString", None)
+    reply = api.send("POST", "/otlp/v1/traces", body, None, otlp.PROTOBUF)
+    assert (reply.status_code, reason in reply.content) == (status, True)
+
+
+def test_an_export_that_has_been_counted_is_read_as_any_other(monkeypatch):
+    body = protobuf(export([*order_trace(question="Where? " * 50_000), span(5, {"a": -1, "b": 0.5})]))
+    plain = otlp.export_read(body, otlp.PROTOBUF)
+    monkeypatch.setattr(counting, "FREE_MESSAGES", 0)
+    assert (otlp.export_read(body, otlp.PROTOBUF), len(plain.spans)) == (plain, 5)
+
+
+def test_a_span_carries_only_the_names_in_its_resource():
+    request = export([span(1)], service="s" * 1000)
+    request["resourceSpans"][0]["resource"]["attributes"] += pairs({"host.name": "h", "user.id": 7})
+    (read,) = otlp.export_read(protobuf(request), otlp.PROTOBUF).spans
+    assert read.resource == {"service.name": "s" * 200, "user.id": "7"}

@@ -1,21 +1,26 @@
 """One reader per tracing dialect. Each takes the spans that it recognises and returns None for others."""
 
 import zlib
-from typing import Any
 
 from runtime.llm.types import Message
 from runtime.traffic.dialects import genai, openinference, openllmetry, vercel
 from runtime.traffic.messages import as_text, first
 from runtime.traffic.operations import MODEL, Operation, reply_digest
-from runtime.traffic.otlp import Span
+from runtime.traffic.otlp.spans import (
+    AGENT_KEY,
+    MAX_NAME,
+    SERVICE_KEY,
+    SUBJECT_KEYS,
+    THREAD_KEYS,
+    Span,
+    name_read,
+)
 from tenants.schemas import Json
 
 # The GenAI conventions come last, since the other dialects also set some of their attributes.
 READERS = (openinference.read, vercel.read, openllmetry.read, genai.read)
-THREAD_KEYS = ("gen_ai.conversation.id", "session.id")
-SUBJECT_KEYS = ("user.id", "enduser.id")
 MESSAGE_KEYS = ("llm.", "input.", "output.", "gen_ai.prompt", "gen_ai.completion", "ai.prompt", "ai.response")
-MAX_NAME, MAX_ATTRIBUTE, MAX_ATTRIBUTES = 200, 200, 40
+MAX_ATTRIBUTE, MAX_ATTRIBUTES = 200, 40
 
 
 def operation_read(span: Span) -> Operation:
@@ -45,15 +50,11 @@ def _news(messages: list[Message]) -> list[Message]:
 
 
 def _identify(operation: Operation, attributes: Json) -> None:
-    operation.agent = _name(attributes.get("gen_ai.agent.name") or operation.agent)
-    operation.service = _name(attributes.get("service.name"))
-    operation.thread = _name(first(attributes, *THREAD_KEYS) or operation.thread)
-    operation.subject = _name(first(attributes, *SUBJECT_KEYS) or operation.subject)
-    operation.model = _name(operation.model)
-
-
-def _name(value: Any) -> str | None:
-    return as_text(value).strip().replace("\0", "\ufffd")[:MAX_NAME] or None
+    operation.agent = name_read(attributes.get(AGENT_KEY) or operation.agent)
+    operation.service = name_read(attributes.get(SERVICE_KEY))
+    operation.thread = name_read(first(attributes, *THREAD_KEYS) or operation.thread)
+    operation.subject = name_read(first(attributes, *SUBJECT_KEYS) or operation.subject)
+    operation.model = name_read(operation.model)
 
 
 def _error(span: Span) -> str | None:
