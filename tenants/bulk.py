@@ -1,4 +1,4 @@
-"""Making and inserting rows by the thousand, where the ORM's own ways cost more than the work itself."""
+"""Making and writing rows by the thousand, where the ORM's own ways cost more than the work itself."""
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
@@ -7,10 +7,12 @@ from typing import Any, TypeVar
 
 from django.db import connection, models
 from django.db.models.base import ModelState
+from pydantic_core import to_json
 
 from tenants.columns import Document, Id, Text
 from tenants.ids import new_id
 from tenants.owned import Identified
+from tenants.schemas import Json
 
 Row = TypeVar("Row", bound=models.Model)
 
@@ -60,3 +62,16 @@ def copy_in(rows: Sequence[models.Model]) -> None:
                 values[index] = prepare(values[index])
             copy.write_row(values)
             row._state.adding = False
+
+
+def update_all(model: type[models.Model], rows: Sequence[Json]) -> None:
+    """One statement for many rows. Each has `id` and the same columns, with numbers or nulls."""
+    if rows:
+        table = f'"{model._meta.db_table}"'
+        columns = ", ".join(f'"{name}" = new."{name}"' for name in rows[0] if name != "id")
+        statement = f"""
+            UPDATE {table} old SET {columns}
+            FROM json_populate_recordset(NULL::{table}, %s) new WHERE old.id = new.id
+        """
+        with connection.cursor() as cursor:
+            cursor.execute(statement, [to_json(rows).decode()])

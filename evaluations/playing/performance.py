@@ -8,6 +8,7 @@ from itertools import product
 from evaluations.playing.loading import KEY_GONE, PlayKey, Stage, stage_load
 from evaluations.playing.plays import Play, Played
 from evaluations.runs.models import RealCall, Run
+from runtime.llm.gate import Gate
 from tenants.actors import Actor
 from tenants.background import db, patient
 from tenants.errors import Refusal
@@ -20,10 +21,10 @@ BROKEN = "Trialcore failed while it played this run; the worker's log has the ca
 
 
 class Performance:
-    """`wake` asks the worker to save now: something waits for it."""
+    """`wake` asks the worker to save now: something waits for it. All of a worker's runs share `pace`."""
 
-    def __init__(self, run: Run, wake: Callable[[], None]) -> None:
-        self.run, self._wake = run, wake
+    def __init__(self, run: Run, wake: Callable[[], None], pace: Gate) -> None:
+        self.run, self._wake, self._pace = run, wake, pace
         self.stage: Stage | None = None
         self.held = True
         self.saved = run.completed_steps
@@ -32,6 +33,11 @@ class Performance:
         self.failure: str | None = None
         self.task = asyncio.create_task(self._perform())
         self.task.add_done_callback(lambda _: wake())
+
+    async def ready(self) -> None:
+        """Returns when it is this run's turn to begin a step. The slot is free in the loop's next round."""
+        ticket = await self._pace.enter(self.run.id)
+        asyncio.get_running_loop().call_soon(self._pace.leave, ticket, None)
 
     def add(self, played: Played) -> None:
         if self.held:

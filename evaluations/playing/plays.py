@@ -30,6 +30,8 @@ class Played:
 
 
 class Sink(Protocol):
+    async def ready(self) -> None: ...
+
     def add(self, played: Played) -> None: ...
 
     async def commit(self, call: RealCall) -> None: ...
@@ -51,6 +53,7 @@ class Play:
         while self.position < len(steps):
             if self.position in self.past.real_calls:
                 source = Fixed("errored", CUT_OFF)
+            await self.sink.ready()
             answer = await source.answer(self.position)
             before = graders.create_task(self._grade(steps[self.position], self.position, answer, before))
             if answer.status == "errored":

@@ -12,7 +12,8 @@ from runtime.turns.records import turns_save
 from runtime.turns.services import TURN_MADE
 from tenants.actors import Actor
 from tenants.audit.services import audit_entry
-from tenants.bulk import copy_in
+from tenants.bulk import copy_in, update_all
+from tenants.schemas import Json
 from tenants.usage.ledger import Booking, job_costs, usage_book
 
 
@@ -32,8 +33,7 @@ class Batch:
 def usage_save(bookings: list[Booking], run_ids: list[str]) -> None:
     """Apart from the steps, since a call was made and paid for whether or not its step is kept."""
     usage_book(bookings)
-    for run_id, cost in job_costs(run_ids).items():
-        Run.objects.filter(pk=run_id).update(cost_eur=cost)
+    update_all(Run, [{"id": run_id, "cost_eur": cost} for run_id, cost in job_costs(run_ids).items()])
 
 
 @transaction.atomic
@@ -46,15 +46,17 @@ def batches_save(holder: str, batches: list[Batch]) -> set[str]:
     fresh = [(run, batch, batch.played[run.completed_steps - batch.saved :]) for run, batch in ours]
     _rows_save([(batch.actor, step) for _, batch, played in fresh for step in played if batch.actor])
     RealCall.objects.bulk_create([call for _, batch in ours for call in batch.calls], ignore_conflicts=True)
-    for run, _, played in fresh:
-        if played:
-            tally(run, (step.result for step in played))
-            run.change(idle_claims=0, **{name: getattr(run, name) for name in COUNTERS})
+    update_all(Run, [_counted(run, played) for run, _, played in fresh if played])
     # In one order of organisations, since each event takes its organisation's lock.
     for run, batch in sorted(ours, key=lambda pair: pair[0].organisation_id):
         if batch.ended:
             run_finish(run, *(("errored", batch.failure) if batch.failure else conclusion(run)))
     return {run.id for run, batch in ours if not batch.ended}
+
+
+def _counted(run: Run, played: list[Played]) -> Json:
+    tally(run, (step.result for step in played))
+    return {"id": run.id, "idle_claims": 0, **{name: getattr(run, name) for name in COUNTERS}}
 
 
 def _rows_save(steps: list[tuple[Actor, Played]]) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Awaitable
 from contextlib import ExitStack, suppress
 from time import monotonic
 
@@ -13,6 +14,7 @@ from evaluations.playing.loading import runner_now
 from evaluations.playing.performance import BROKEN, Performance
 from evaluations.playing.saving import Batch, batches_save, usage_save
 from evaluations.runs.models import UNFINISHED, Run
+from runtime.llm.gate import Gate
 from tenants import background
 from tenants.actors import Actor
 from tenants.background import DATABASE_DOWN, db
@@ -21,8 +23,11 @@ from tenants.work import busy_here, claim, new_holder, renew
 logger = logging.getLogger(__name__)
 
 SAVE_SECONDS = 0.1
+CLAIM_SECONDS = 0.2
 RENEW_SECONDS = 0.5
 MAX_RUNS = 500
+# Steps that may begin in one round of the event loop. Short rounds keep a busy worker saving and claiming.
+BURST = 32
 
 
 def unfinished() -> QuerySet[Run]:
@@ -46,33 +51,39 @@ class Worker:
         self.performances: list[Performance] = []
         self._woken = asyncio.Event()
         self._renewed = monotonic()
+        self._pace = Gate(BURST)
 
     async def work(self) -> None:
         await self._claim()
         while self.performances:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(SAVE_SECONDS):
-                    await self._woken.wait()
-            self._woken.clear()
-            try:
-                await self._save()
-                await self._renew()
-                await self._claim()
-            except DATABASE_DOWN as error:
-                logger.warning("Runs wait for the database (%s)", type(error).__name__)
-                await asyncio.sleep(1)
+            keeping, kept = asyncio.create_task(_outlasting(self._keep())), False
+            # A new run does not wait for a long save. The last claim comes after the last lease is given up.
+            while not kept:
+                await asyncio.wait([keeping], timeout=CLAIM_SECONDS)
+                kept = keeping.done()
+                await _outlasting(self._claim())
+            keeping.result()
+
+    async def _keep(self) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(SAVE_SECONDS):
+                await self._woken.wait()
+        self._woken.clear()
+        await self._save()
+        await self._renew()
 
     async def _claim(self) -> None:
         playing = [performance.run.id for performance in self.performances]
         claimed = await db(_claim, self.holder, playing)
-        self.performances += [Performance(run, self._woken.set) for run in claimed]
+        self.performances += [Performance(run, self._woken.set, self._pace) for run in claimed]
 
     async def _renew(self) -> None:
         if monotonic() - self._renewed < RENEW_SECONDS:
             return
         self._renewed = monotonic()
-        held, runners = await db(_renew, self.holder, [p.run for p in self.performances if p.held])
-        for performance in self.performances:
+        playing = [performance for performance in self.performances if performance.held]
+        held, runners = await db(_renew, self.holder, [performance.run for performance in playing])
+        for performance in playing:
             if performance.run.id in held:
                 performance.follow(runners[performance.run.run_as_key_id])
             else:
@@ -118,6 +129,15 @@ class Worker:
         logger.exception("Run %s could not be saved", due[0].run.id)
         await db(batches_save, self.holder, [Batch(due[0].run.id, None, 0, [], [], True, BROKEN)])
         due[0].lose()
+
+
+async def _outlasting(work: Awaitable[None]) -> None:
+    """What an outage leaves undone is done in a later round."""
+    try:
+        await work
+    except DATABASE_DOWN as error:
+        logger.warning("Runs wait for the database (%s)", type(error).__name__)
+        await asyncio.sleep(1)
 
 
 def _batch(performance: Performance, ended: bool) -> Batch:

@@ -2,6 +2,7 @@
 
 import copy
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
 from tests.benchmarks import kit
@@ -18,16 +19,16 @@ def measure():
 
 
 def _crowd(latency):
-    with kit.mock(latency) as origin, running() as instance:
+    with kit.mock(latency) as origin, running() as instance, ThreadPoolExecutor() as pool:
         clients = [_client(instance, number) for number in range(ORGANISATIONS)]
         suites = [(client, kit.suite(client, origin, 32, 8)) for client in clients]
         began = time.monotonic()
         for client, path in suites * RUNS_EACH:
             client.api("POST", path, {})
+        all_moving = pool.submit(_until_all, suites, "completed_steps")
         small = [kit.played(client, path, scenarios=SMALL) for client, path in suites[:5]]
-        eventually(lambda: all(run["completed_steps"] for run in _runs(suites)))
-        moving = time.monotonic() - began
-        eventually(lambda: time.sleep(0.5) or all(run["finished_at"] for run in _runs(suites)))
+        moving = all_moving.result() - began
+        _until_all(suites, "finished_at")
         seconds, runs = time.monotonic() - began, _runs(suites)
     assert {run["status"] for run in runs} == {"passed"}
     return {
@@ -42,6 +43,11 @@ def _client(instance, number):
     client = copy.copy(instance)
     client.key = instance.bootstrap(f"Organisation {number}")["key"]
     return client
+
+
+def _until_all(suites, field):
+    eventually(lambda: time.sleep(0.5) or all(run[field] for run in _runs(suites)))
+    return time.monotonic()
 
 
 def _runs(suites):
