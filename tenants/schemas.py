@@ -1,12 +1,14 @@
 """Strict input, typed output, and the value types that they share."""
 
 import math
+import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from decimal import Decimal
 from itertools import islice
 from typing import Annotated, Any, Self
 
+from django.utils.translation import gettext, gettext_noop
 from pydantic import (
     AfterValidator,
     AwareDatetime,
@@ -28,6 +30,20 @@ Json = dict[str, Any]
 MAX_DEPTH = 64
 MAX_FIELDS = 100_000  # Each unknown one becomes an error of a kilobyte before any is shown.
 MAX_ERRORS = 50
+# Pydantic's words for what a form can get wrong, so that the console can translate them.
+FORM_ERRORS = {
+    gettext_noop("Field required"),
+    gettext_noop("Input should be a valid number"),
+    gettext_noop("Input should be a valid integer"),
+    gettext_noop("Input should be greater than %s"),
+    gettext_noop("Input should be greater than or equal to %s"),
+    gettext_noop("Input should be less than %s"),
+    gettext_noop("Input should be less than or equal to %s"),
+    gettext_noop("String should have at least %s character"),
+    gettext_noop("String should have at most %s characters"),
+    gettext_noop("String should match pattern %s"),
+}
+BOUND = re.compile(r"-?\d[\d.]*|'.*'")
 
 
 def _decimal(value: Any) -> Decimal:
@@ -146,6 +162,8 @@ def _message(error: ErrorDetails) -> str:
         return "Unknown field"
     if error["type"] == "model_type":
         return "Input should be an object"
+    if (words := BOUND.sub("%s", error["msg"])) in FORM_ERRORS:
+        return gettext(words) % tuple(BOUND.findall(error["msg"]))
     return error["msg"].removeprefix("Value error, ")
 
 
