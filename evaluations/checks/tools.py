@@ -1,14 +1,24 @@
 import json
-from typing import Literal
+from typing import Annotated, Literal
 
 from django.utils.translation.trans_null import gettext_noop
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from evaluations.checks.base import PASSED, Check, Observed, Verdict, errored, failed, quoted
 from runtime.tools.matching import is_subset
 from tenants.schemas import Json, Name
 
 MAX_ORDER = 64
+
+
+def _one_tool(name: str) -> str:
+    """No call would ever match a list of names, so a check that forbids them would always pass."""
+    if "," in name:
+        raise ValueError("Name one tool here, without a comma")
+    return name
+
+
+ToolName = Annotated[Name, AfterValidator(_one_tool)]
 
 
 class CallsCheck(Check):
@@ -24,7 +34,7 @@ class CallsCheck(Check):
 
 
 class OneToolCheck(CallsCheck):
-    expected: Name = Field(title=gettext_noop("Tool"))
+    expected: ToolName = Field(title=gettext_noop("Tool"))
     arguments: Json | None = Field(
         None,
         title=gettext_noop("Arguments"),
@@ -67,7 +77,7 @@ class ToolOrder(CallsCheck):
 
     label = gettext_noop("Tools in order")
     kind: Literal["tool_order"]
-    expected: list[Name] = Field(min_length=1, max_length=MAX_ORDER, title=gettext_noop("Tools"))
+    expected: list[ToolName] = Field(min_length=1, max_length=MAX_ORDER, title=gettext_noop("Tools"))
 
     def grade_calls(self, calls: list[Json]) -> Verdict:
         remaining = (call["name"] for call in calls)
@@ -83,7 +93,7 @@ class ToolFound(Check):
 
     label = gettext_noop("Tool found by search")
     kind: Literal["tool_found"]
-    expected: Name = Field(title=gettext_noop("Tool"))
+    expected: ToolName = Field(title=gettext_noop("Tool"))
 
     def grade(self, observed: Observed) -> Verdict:
         if observed.tools_found is None:

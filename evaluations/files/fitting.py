@@ -36,11 +36,11 @@ def fit(schema: type[S], tree: Mapping) -> S:
 
 
 def located(refusal: Invalid, tree: Mapping) -> Invalid:
-    errors = [(path, f"{_locate(tree, path)}: {message}") for path, message in refusal.errors]
+    errors = [(path, _explained(tree, path, message)) for path, message in refusal.errors]
     return Invalid(*errors[0], *errors[1:])
 
 
-def _locate(tree: Mapping, path: str) -> Place:
+def _explained(tree: Mapping, path: str, message: str) -> str:
     node: Any = tree
     place = Place(tree.place.file)
     for part in path.split("."):
@@ -48,7 +48,13 @@ def _locate(tree: Mapping, path: str) -> Place:
         if not isinstance(node, Mapping | Sequence) or key not in node.marks:
             break
         node, place = node[key], place_of(node, key)  # type: ignore[index]
-    return place
+    if isinstance(node, str) and _wants_number(message):
+        message += f", not “{node[:40]}”. Write it as 1500 or 1.5, without a unit or thousands separator"
+    return f"{place}: {message}"
+
+
+def _wants_number(message: str) -> bool:
+    return message.endswith((" number", " integer"))
 
 
 def _errors(schema: type[Schema], tree: Mapping) -> list[ErrorDetails]:
@@ -67,7 +73,8 @@ def _repair(tree: Mapping, error: ErrorDetails) -> bool:
         return key == error["loc"][-1] and _rename(parent, key)
     if error["type"].startswith("union_tag"):
         return _repair_kind(parent[key])
-    if parent[key] is None and isinstance(parent, Mapping):
+    # A field left empty takes its default. Dropping a mocked tool would have it really called.
+    if parent[key] is None and isinstance(parent, Mapping) and error["loc"][-2:-1] != ("tool_mocks",):
         del parent[key], parent.marks[key]
         return True
     before, parent[key] = parent[key], _meant(error, parent[key], as_written(parent, key))
@@ -105,11 +112,15 @@ def _meant(error: ErrorDetails, value: Any, written: Any) -> Any:
     problem = error["type"]
     if problem == "string_type":
         return written
+    if problem == "int_type" and isinstance(value, float) and value.is_integer():
+        return int(value)
     if not isinstance(value, str):
         return value
     text = value.strip()
     if problem == "bool_type":
         return _YES_OR_NO.get(text.lower(), value)
-    if error["msg"].endswith((" number", " integer")) and _DECIMAL.fullmatch(text):
+    if problem == "literal_error" and plain_name(text) != value:
+        return plain_name(text)
+    if _wants_number(error["msg"]) and _DECIMAL.fullmatch(text):
         return int(text) if text.isdigit() else float(text.replace(",", "."))
     return [value] if problem == "list_type" else value

@@ -5,15 +5,13 @@ from typing import Any
 
 from evaluations.files import tables
 from evaluations.files.cells import table_read
+from evaluations.files.documents import tree_read
 from evaluations.files.fitting import fit, plain_name
 from evaluations.files.promptfoo import cases
 from evaluations.files.promptfoo.suites import suite_convert
 from evaluations.files.schemas import Dialect, SuiteFile
-from evaluations.files.sources import Notice, Place, Reading, Source
-from evaluations.files.trees import Mapping, mapping_of, place_of, tree_read
-
-TABLES = (".csv", ".tsv", ".xlsx")
-TREES = (".yaml", ".yml", ".json", ".jsonl")
+from evaluations.files.sources import TABLES, TREES, Notice, Place, Reading, Source
+from evaluations.files.trees import Mapping, mapping_of, place_of
 
 
 @dataclass(frozen=True)

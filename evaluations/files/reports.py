@@ -6,7 +6,7 @@ from itertools import chain, product
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from evaluations.files.cells import csv_write
+from evaluations.files.delimited import csv_write
 from evaluations.runs.models import Run, steps_of
 from evaluations.runs.scoring import is_undecided, misses
 from evaluations.runs.whole import results_of, run_json

@@ -11,7 +11,8 @@ from evaluations.files.resolving import fields_from, files_read, namesake_of
 from evaluations.files.schemas import ImportIn, ImportOut, ScenarioCounts, SuiteFile
 from evaluations.suites.models import NEEDS, Suite
 from runtime.versions.merge import same
-from runtime.versions.services import versioned_create, versioned_update
+from runtime.versions.models import Version
+from runtime.versions.services import own_draft, split, version_write, versioned_create, versioned_update
 from tenants.actors import Actor
 from tenants.errors import Conflict, Invalid, Refusal
 from tenants.locks import lock
@@ -55,13 +56,20 @@ def _write(actor: Actor, parsed: Parsed, data: ImportIn, result: ImportOut) -> N
     before = suite and _state(suite, suite.shown.number)
     try:
         fields = fields_from(actor, parsed, suite)
-        version = versioned_update(actor, suite, fields) if suite else versioned_create(actor, Suite, fields)
+        version = _update(actor, suite, fields) if suite else versioned_create(actor, Suite, fields)
     except Invalid as refusal:
         raise located(refusal, parsed.tree) from None
     is_same = before == _state(version.parent, version.number) and not version.is_draft
     result.action = "created" if not suite else "unchanged" if is_same else "updated"
     if not data.dry_run:
         result.evaluation_id, result.version = version.parent_id, version.number
+
+
+def _update(actor: Actor, suite: Suite, fields: Json) -> Version:
+    """A file is a draft of its own, since it would wipe what the operator has written in an open one."""
+    own, content = split(Suite, fields)
+    versioned_update(actor, suite, own)
+    return version_write(actor, suite, lambda was: was | content, fresh=bool(own_draft(actor, suite)))
 
 
 def _state(suite: Suite, number: int) -> list[object]:

@@ -9,6 +9,8 @@ from typing import Literal, NamedTuple
 from tenants.errors import Invalid, TooLarge
 from tenants.schemas import Out
 
+TABLES = (".csv", ".tsv", ".xlsx")
+TREES = (".yaml", ".yml", ".json", ".jsonl")
 MAX_BYTES = 10_000_000
 MAX_VALUES = 500_000
 MAX_CHARACTERS = 20_000_000

@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 from evaluations.checks import KINDS
 from evaluations.files.cells import Row, Table
+from evaluations.files.documents import json_read
 from evaluations.files.fitting import plain_name
 from evaluations.files.sources import Place, Reading
-from evaluations.files.trees import Mapping, Mark, Sequence, json_read, mapping_of, place_of
+from evaluations.files.trees import Mapping, Mark, Sequence, mapping_of, place_of
+from runtime.patterns import MAX_MATCH
 from tenants.schemas import Json
 
 _NAMES = {
@@ -25,7 +27,8 @@ _VARIABLE = re.compile(r"(variables|tool[ _]variables)\s*\.\s*(.+)", re.IGNORECA
 _GROUPS = ("variables", "tool_variables")
 _DOCUMENTS = (*_GROUPS, "tool_mocks", "simulation")
 _MAIN_FIELDS = ("expected", "pattern", "max_seconds", "max_eur", "schema", "threshold")
-_YES, _NO = ("yes", "true", "x", "1"), ("no", "false", "0", "-")
+_YES, _NO = ("yes", "true", "ja", "waar", "x", "1"), ("no", "false", "nee", "onwaar", "0", "-")
+_NEXT_CHECK = re.compile(rf"[\n;] *(?=(?:{'|'.join(KINDS)}) *(?:[:;\n]|$))")
 
 
 class Column(NamedTuple):
@@ -40,11 +43,10 @@ def header_score(cells: list[str]) -> int:
 
 def scenarios_read(table: Table, reading: Reading) -> Sequence:
     columns = _columns(table, reading)
-    titled = any(column and column.role == "title" for column in columns)
+    rows = [(row, cells) for row in table.rows if (cells := _filled(row, columns))]
+    titled = any(Column("title") in cells for _, cells in rows)
     scenarios, known = Sequence(table.header.place), dict[str, Mapping]()
-    for row in table.rows:
-        if not (cells := _filled(row, columns)):
-            continue
+    for row, cells in rows:
         scenario_id, title = cells.get(Column("id"), ""), cells.get(Column("title"), "")
         scenario = known.get(scenario_id or title) or _scenario_add(scenarios, row.place, cells)
         # A row without a title goes on with the scenario above it, as under a merged cell.
@@ -88,10 +90,6 @@ def _columns(table: Table, reading: Reading) -> list[Column | None]:
 
 
 def _filled(row: Row, columns: list[Column | None]) -> dict[Column, str]:
-    if any(row.cells[len(columns) :]):
-        raise row.place.refusal(
-            "this row has more cells than the header. Put text with a separator in quotes."
-        )
     return {column: cell for column, cell in zip(columns, row.cells, strict=False) if column and cell}
 
 
@@ -111,7 +109,7 @@ def _scenario_fill(scenario: Mapping, place: Place, cells: dict[Column, str], re
                 _put_once(scenario[role], name, value, place)
         elif role in _DOCUMENTS:
             _put_once(scenario, role, _object(text, place, reading), place)
-        elif role in ("id", "description"):
+        elif role in ("id", "title", "description"):
             _put_once(scenario, role, text, place)
 
 
@@ -155,12 +153,16 @@ def _checks(role: str, text: str, place: Place, reading: Reading) -> list[Any]:
     if text.startswith(("{", "[")):
         value = json_read(text, place, reading)
         return value if isinstance(value, list) else [value]
+    return [_named_check(part, place, reading) for part in _NEXT_CHECK.split(text)]
+
+
+def _named_check(text: str, place: Place, reading: Reading) -> Mapping:
     kind, _, value = text.partition(":")
     if plain_name(kind) not in KINDS:
         raise place.refusal(
             f"“{text[:40]}” should start with a kind of check, as in “contains_text: refund”."
         )
-    return [_check(plain_name(kind), value.strip(), place, reading)]
+    return _check(plain_name(kind), value.strip(), place, reading)
 
 
 def _main_field(kind: str) -> str:
@@ -175,7 +177,7 @@ def _optional(kind: str) -> bool:
 def _check(kind: str, text: str, place: Place, reading: Reading) -> Mapping:
     check, field = mapping_of(place, kind=kind), _main_field(kind)
     if kind == "matches_pattern":
-        check.put("max_match", 200)
+        check.put("max_match", MAX_MATCH)
     if kind == "tool_order":
         check.put(field, [name.strip() for name in text.split(",")])
     elif text and not (_optional(kind) and text.lower() in _YES):
@@ -219,7 +221,7 @@ def _check_cell(check: Json) -> str:
     kind, field = check["kind"], _main_field(check["kind"])
     if len(check) == 1:
         return kind
-    if set(check) == {"kind", field} and _fits_a_cell(check[field]):
+    if set(check) == {"kind", field} and _fits_a_cell(check[field]) and not _NEXT_CHECK.search(check[field]):
         return f"{kind}: {check[field]}"
     return json.dumps(check, ensure_ascii=False)
 

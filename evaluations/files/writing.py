@@ -5,10 +5,11 @@ from typing import Any
 
 import yaml
 
-from evaluations.files.cells import csv_write, xlsx_write
+from evaluations.files.delimited import csv_write
+from evaluations.files.documents import plain_value
 from evaluations.files.schemas import SuiteFile, SuiteFormat
 from evaluations.files.tables import rows_of
-from evaluations.files.trees import plain_value
+from evaluations.files.workbooks import xlsx_write
 from evaluations.suites.models import NEEDS, Suite
 from runtime.agents.models import Agent
 from tenants.actors import Actor

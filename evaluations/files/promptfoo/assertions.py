@@ -4,11 +4,13 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from evaluations.files.documents import json_read, plain_value
 from evaluations.files.promptfoo.references import Unsupported, content, followed, is_file, report
 from evaluations.files.promptfoo.templates import render, text_of
 from evaluations.files.sources import Place, Reading
-from evaluations.files.trees import Mapping, Sequence, as_written, json_read, place_of
+from evaluations.files.trees import Mapping, Sequence, as_written, place_of
 from evaluations.suites.scenarios import Step
+from runtime.patterns import MAX_MATCH
 from tenants.errors import Invalid
 from tenants.schemas import Json
 
@@ -56,29 +58,32 @@ class Converter:
         else:
             checks = _validated(self._convert(kind.lower(), assertion, place))
         for key in (key for key in assertion if key not in _UNDERSTOOD):
-            self.reading.inform(place_of(assertion, key), f"The assertion's {key} was left out.")
-        return [check | {"required": False} for check in checks] if assertion.get("weight") == 0 else checks
+            note = self.reading.warn if key == "rubricPrompt" else self.reading.inform
+            note(place_of(assertion, key), f"The assertion's {key} was left out.")
+        optional = _number(assertion, "weight") == 0
+        return [check | {"required": False} for check in checks] if optional else checks
 
     def _set(self, assertion: Mapping, place: Place, nested: bool) -> list[Json]:
-        if nested or assertion.get("threshold", 1) != 1:
+        if nested or _number(assertion, "threshold") not in (None, 1):
             raise Unsupported("checks pass one by one, not as a share of a set")
         return self.checks(assertion.get("assert"), place, nested=True)
 
     def _convert(self, kind: str, assertion: Mapping, place: Place) -> list[Json]:
-        threshold = {"threshold": assertion["threshold"]} if "threshold" in assertion else {}
+        threshold = _number(assertion, "threshold")
         if text := _TEXT.fullmatch(kind):
             texts = self._texts(assertion, place) if text[3] else [self._text(assertion, place)]
             return _contains(texts, bool(text[1]), not text[2], text[3])
         if kind in _RULES:
             rule = _RULES[kind].format("\n".join(self._texts(assertion, place, split=False)))
-            return [{"kind": "llm_judge", "expected": rule, **threshold}]
+            given = {} if threshold is None else {"threshold": threshold}
+            return [{"kind": "llm_judge", "expected": rule, **given}]
         if kind == "answer-relevance":
             self.reading.inform(place, "answer-relevance became answers_question, which the judge scores.")
             return [{"kind": "answers_question"}]
         if kind == "is-json":
             return [{"kind": "valid_json", "schema": self._schema(assertion.get("value"), place)}]
         if kind in ("latency", "cost"):
-            return [self._limit(kind, assertion.get("threshold"), place)]
+            return [self._limit(kind, threshold, place)]
         if kind in ("equals", "regex", "not-regex", "starts-with"):
             return [_exact(kind, self._text(assertion, place))]
         raise Unsupported("no check does the same")
@@ -116,6 +121,11 @@ class Converter:
         return [part.strip() for part in text.split(",")] if split else [text]
 
 
+def _number(assertion: Mapping, key: str) -> Any:
+    value = assertion.get(key)
+    return plain_value(value) if isinstance(value, str) else value
+
+
 def _literal(text: str) -> str:
     return re.sub(r"[\\.^$|?*+()\[\]{}]", r"\\\g<0>", text)
 
@@ -135,7 +145,7 @@ def _exact(kind: str, text: str) -> Json:
     if kind == "equals":
         return {"kind": "equals_text", "expected": text, "case_sensitive": True}
     if kind == "not-regex":
-        return {"kind": "matches_pattern", "pattern": text, "max_match": 200}
+        return {"kind": "matches_pattern", "pattern": text, "max_match": MAX_MATCH}
     return {"kind": "requires_pattern", "pattern": text if kind == "regex" else f"^{_literal(text)}"}
 
 

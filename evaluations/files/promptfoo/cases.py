@@ -1,14 +1,16 @@
 """promptfoo's tests, gathered from wherever a config keeps them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
 from evaluations.files.cells import Row, Table, table_read
+from evaluations.files.documents import tree_read
 from evaluations.files.promptfoo.references import Unsupported, content, files, followed, is_file, report
-from evaluations.files.sources import Place, Reading
-from evaluations.files.trees import Mapping, Mark, Sequence, mapping_of, place_of, sequence_of, tree_read
+from evaluations.files.sources import TABLES, Place, Reading
+from evaluations.files.trees import Mapping, Mark, Sequence, mapping_of, place_of, sequence_of
 
 _TYPES = (
     r"i?contains(?:-[a-z]+)?|is-[a-z-]+|equals|regex|starts-with|similar|latency|cost|llm-rubric|g-eval"
@@ -74,7 +76,7 @@ def _gather(node: Mapping, key: str, root: Mapping, reading: Reading) -> list[Ma
 def _load(reference: str, reading: Reading) -> list[Any]:
     tests: list[Any] = []
     for source in files(reference, reading):
-        if source.suffix not in (".csv", ".tsv", ".xlsx"):
+        if source.suffix not in TABLES:
             tests += listed(tree_read(source, reading))
         elif table := table_read(source, reading, header_score) or table_read(source, reading, _width):
             tests += table_tests(table)
@@ -128,14 +130,13 @@ def _expands(value: Any) -> bool:
 
 
 def table_tests(table: Table) -> Sequence:
+    names = Counter(heading for heading in table.header.cells if heading and not heading.startswith("__"))
+    if twice := [name for name, count in names.items() if count > 1]:
+        raise table.header.place.refusal(f"“{twice[0]}” is the name of two columns.")
     return sequence_of(table.header.place, (_row_test(table.header, row) for row in table.rows))
 
 
 def _row_test(header: Row, row: Row) -> Mapping:
-    if any(row.cells[len(header.cells) :]):
-        raise row.place.refusal(
-            "this row has more cells than the header. Put text with a separator in quotes."
-        )
     parts = {key: Mapping(row.place) for key in ("vars", "options", "metadata")}
     test, assertions = mapping_of(row.place, **parts), []
     for heading, cell in zip(header.cells, row.cells, strict=False):

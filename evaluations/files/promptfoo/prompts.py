@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from evaluations.files.documents import tree_read
 from evaluations.files.promptfoo.cases import entries
 from evaluations.files.promptfoo.references import Unsupported, files, names_a_file, report
 from evaluations.files.promptfoo.templates import Prompt, chat_prompt, prompt_parse
 from evaluations.files.sources import Place, Reading, Source
-from evaluations.files.trees import Mapping, tree_read
+from evaluations.files.trees import Mapping
 
 _SEPARATOR = re.compile(r"^---[ \t]*$", re.MULTILINE)
 

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from evaluations.files.sources import Place, Reading, Source
-from evaluations.files.trees import Mapping, tree_read
+from evaluations.files.documents import tree_read
+from evaluations.files.sources import TABLES, TREES, Place, Reading, Source
+from evaluations.files.trees import Mapping
 
-_DATA = (".yaml", ".yml", ".json", ".jsonl")
-_READABLE = (*_DATA, ".txt", ".md", ".j2", ".csv", ".tsv", ".xlsx")
+_READABLE = (*TREES, *TABLES, ".txt", ".md", ".j2")
 
 
 class Unsupported(Exception):
@@ -35,7 +35,7 @@ def files(reference: str, reading: Reading) -> list[Source]:
 
 def content(reference: str, reading: Reading) -> Any:
     source = files(reference, reading)[0]
-    if source.suffix in _DATA:
+    if source.suffix in TREES:
         return tree_read(source, reading)
     reading.spend(1, len(source.data))
     return source.text().replace("\r\n", "\n").strip()

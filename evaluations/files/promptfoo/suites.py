@@ -27,17 +27,9 @@ _ROOT = (
     "assertionTemplates",
 )
 _HARMLESS = (
-    *(
-        "outputPath",
-        "sharing",
-        "tags",
-        "env",
-        "evaluateOptions",
-        "commandLineOptions",
-        "derivedMetrics",
-        "metric",
-    ),
-    *("metadata", "writeLatestResults", "tracing", "$schema", "storeOutputAs", "runSerially", "disableCache"),
+    *("outputPath", "sharing", "tags", "env", "evaluateOptions", "commandLineOptions", "derivedMetrics"),
+    *("metric", "metadata", "writeLatestResults", "tracing", "$schema"),
+    *("storeOutputAs", "runSerially", "disableCache"),
 )
 _TEST = ("description", "vars", "assert", "options", "metadata", "defaults")
 _TRANSFORMS = ("transform", "postprocess")
@@ -165,7 +157,7 @@ class _Conversion:
         persona = render(
             str(config.get("instructions", "{{instructions}}")), values, values.place, self.reading
         )
-        turns = config.get("maxTurns", 10)
+        turns = config["maxTurns"]
         if isinstance(turns, int) and turns > MAX_STEPS:
             self.reading.warn(values.place, f"maxTurns was lowered to {MAX_STEPS}.")
             turns = MAX_STEPS

@@ -50,7 +50,7 @@ def _value(expression: str, variables: Json, place: Place, reading: Reading) -> 
     if not parsed or parsed[1] in ("env", "_conversation"):
         raise Unsupported(f"{{{{{expression}}}}} is more than a variable, and is never run")
     name = parsed[1]
-    if name not in variables:
+    if variables.get(name) is None:
         reading.warn(place, f"The variable {name} has no value here and was left empty, as promptfoo does.")
         return ""
     if variables[name] is Later:
@@ -59,7 +59,7 @@ def _value(expression: str, variables: Json, place: Place, reading: Reading) -> 
     for operation in _OPERATION.findall(parsed[2]):
         value = _apply(operation, value)
         reading.spend(0, len(text_of(value)))
-    return value if parsed[2] or value is None else as_written(variables, name)
+    return value if parsed[2] else as_written(variables, name)
 
 
 def _apply(operation: str, value: Any) -> Any:

@@ -142,6 +142,15 @@ def test_an_operators_import_is_a_draft(api, admin, shop):
     assert b"Case 1" in export(admin, result["evaluation_id"])
 
 
+def test_an_import_leaves_the_operators_open_draft_as_it_is(admin, suites, shop):
+    suite = suites.make(shop, scenario("a"), name="Support")
+    path = f"/evaluations/{suite['id']}"
+    admin.post(f"{path}/scenarios", scenario("b", title="Not published yet"))
+    admin.post(IMPORT, upload(suite_yaml("c"), replace=True))
+    titles = [[each["title"] for each in version["scenarios"]] for version in admin.list(f"{path}/versions")]
+    assert titles[-2:] == [["A scenario", "Not published yet"], ["Case 1"]]
+
+
 def test_running_a_file_publishes_nothing(api, shop):
     (run,) = api.post("/runs", upload(suite_yaml("a", "b:c"), repeats=2), expect=202)["data"]
     work()

@@ -102,12 +102,42 @@ def test_a_workbooks_numbers_are_read_as_shown_and_its_dates_are_reported():
     assert "E2 holds a date" in parsed.notices[0].message
 
 
-def test_rows_without_a_scenario_column_are_each_a_scenario():
-    assert [s["title"] for s in scenarios(read("suite.csv", "input\nOne\nTwo\nOne\n"))] == [
-        "One",
-        "Two",
-        "One",
+def test_a_workbooks_format_never_rounds_a_number_or_goes_unreported():
+    book = openpyxl.Workbook()
+    book.active.append(["input", "max_cost", "contains_text"])
+    book.active.append(["Hi", 0.004, 5])
+    book.active["B2"].number_format, book.active["C2"].number_format = "0.00", '"$"#,##0.00'
+    book.save(output := io.BytesIO())
+    parsed = read("suite.xlsx", output.getvalue())
+    cost, text = scenarios(parsed)[0]["steps"][0]["checks"]
+    assert (cost["max_eur"], text["expected"]) == (0.004, "5")
+    assert [notice.message[:2] for notice in parsed.notices] == ["B2", "C2"]
+
+
+def test_a_cell_may_hold_several_checks():
+    text = 'input,check,polite_tone\nHi,"not_contains_text: a; b\nnot_contains_text: c; valid_json",WAAR\n'
+    assert [list(check.values()) for check in scenarios(read("s.csv", text))[0]["steps"][0]["checks"]] == [
+        ["not_contains_text", "a; b"],
+        ["not_contains_text", "c"],
+        ["valid_json"],
+        ["polite_tone"],
     ]
+
+
+def test_a_number_that_yaml_takes_for_a_comment_is_a_warning():
+    (notice,) = read("s.yaml", f"{STEP}  - input: Bye # Ends it\n  - input: Café order #123?\n").notices
+    assert (notice.level, notice.line) == ("warning", 6)
+
+
+def test_a_whole_number_may_have_a_point_and_a_choice_a_capital():
+    text = f"concurrency: 2.0\n{STEP}    checks: [{{kind: polite_tone, context: Conversation}}]\n"
+    suite = read("s.yaml", text).suite
+    assert (suite.concurrency, suite.scenarios[0].steps[0].checks[0].context) == (2, "conversation")
+
+
+@pytest.mark.parametrize("text", ["input\nOne\nTwo\nOne\n", "scenario,input\n,One\n,Two\n,One\n"])
+def test_rows_without_scenario_titles_are_each_a_scenario(text):
+    assert [s["title"] for s in scenarios(read("suite.csv", text))] == ["One", "Two", "One"]
 
 
 @pytest.mark.parametrize(
@@ -197,12 +227,18 @@ SCENARIOS:
         ("s.json", '{"scenarios": [\n,]}', "line 2: this is not valid JSON"),
         ("s.json", "[" * 100_000, "not valid JSON"),
         ("s.csv", "input\ncafé".encode("cp1252"), "line 2: this is not UTF-8"),
-        ("s.csv", 'input,max_latency\n\nHi,"1,500"', "row 3: Input should be a valid number"),
+        ("s.csv", 'input,max_latency\n\nHi,"1,500"', "row 3: Input should be a valid number, not “1,500”"),
         ("s.csv", "input,contains_text\nHi, there,x", "row 2: this row has more cells"),
         ("s.csv", 'input\n"Hi\nthere', "row 2: the quotes do not pair up"),
         ("s.csv", "scenario,input,variables.a\nA,Hi,1\nA,Bye,2", "row 3: a differs from row 2"),
         ("s.csv", "input,check\nHi,hello", "should start with a kind of check"),
         ("s.csv", "prompt,answer\nHi,Hello", "no header row"),
+        ("s.csv", "```csv\ninput\nHi\n```", "take out the ```"),
+        ("s.csv", "scenario,input,scenario_id\nA,Hi,evs_1\nB,Bye,evs_1", "row 3: title differs from row 2"),
+        ("s.csv", 'input,must_not_use_tool\nHi,"refund, delete"', "row 2: Name one tool"),
+        ("s.csv", "q,q,__expected\nHi,Bye,a", "“q” is the name of two columns"),
+        ("s.yaml", f"{STEP}  tool_mocks:\n    refund:\n", "tool_mocks.refund: s.yaml, line 6"),
+        ("s.yaml", "prompts: ['{{q}}']\ntests:\n- vars: {q: Hello, world}", "line 3: world has no value"),
         ("s.csv", " \n", "the file is empty"),
         ("s.xlsx", "input\nHi", "not a readable XLSX"),
         ("s.xlsx", workbook([["input"], ["=1+1"]]), "formula in A2 has no saved result"),
@@ -235,7 +271,10 @@ def test_a_workbook_that_unpacks_past_the_limit_is_refused():
 
 
 TRICKY = st.sampled_from(
-    ["007", "1e3", "null", "<<", "=1+1", "'=1", "-", "a\nb", "a\r\nb", "_x000D_", "x\x85y", "😀 #", "a\x0bb"]
+    [
+        *("007", "1e3", "null", "<<", "=1+1", "'=1", "-", "a\nb", "a\r\nb", "_x000D_", "x\x85y", "😀 #"),
+        *("a\x0bb", "a; valid_json", "a\ncontains_text: b", "a #1"),
+    ]
 )
 TEXT = (
     TRICKY | st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), max_size=12)
@@ -262,7 +301,7 @@ CHECK = st.one_of(
             {"kind": "valid_json"},
             {"kind": "valid_json", "schema": {"type": "object"}},
             {"kind": "max_cost", "max_eur": 0.0000001},
-            {"kind": "tool_order", "expected": ["a,b", "c"]},
+            {"kind": "tool_order", "expected": ["a b", "c"]},
             {"kind": "matches_pattern", "pattern": r"\d{4}", "max_match": 4},
         ]
     ),
@@ -315,37 +354,8 @@ def test_a_text_too_long_for_a_cell_is_refused_rather_than_cut():
 
 
 PIECES = [
-    *(
-        "name: ",
-        "scenarios:",
-        "tests:",
-        "prompts:",
-        "providers:",
-        "vars: ",
-        "assert:",
-        "type: ",
-        "value: ",
-        "steps:",
-    ),
-    *(
-        "\n",
-        "\n  ",
-        "\n- ",
-        "\n  - ",
-        "[",
-        "]",
-        "{",
-        "}",
-        '"',
-        ",",
-        ";",
-        "&a ",
-        "*a",
-        "<<: ",
-        "1",
-        "null",
-        "{{x}}",
-    ),
+    *("name: ", "scenarios:", "tests:", "prompts:", "providers:", "vars: ", "assert:", "type: ", "value: "),
+    *("steps:", "\n", "\n  ", "\n- ", "\n  - ", *'[]{}",;', "&a ", "*a", "<<: ", "1", " #1", "null", "{{x}}"),
     *("input", "__expected", "check", "equals", "file://a.txt", "\0", "\\ud800"),
 ]
 

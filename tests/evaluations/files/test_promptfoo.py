@@ -51,8 +51,9 @@ def test_an_assertion_keeps_its_meaning(assertion, good, bad):
     assert passes(parsed, good) and not passes(parsed, bad) and not parsed.notices
 
 
-def test_latency_is_in_milliseconds_and_weight_zero_is_optional():
-    (scenario,) = scenarios(read("c.yaml", config("{type: latency, threshold: 1500, weight: 0}")))
+@pytest.mark.parametrize("numbers", ["threshold: 1500, weight: 0", "threshold: '1500', weight: '0'"])
+def test_latency_is_in_milliseconds_and_weight_zero_is_optional(numbers):
+    (scenario,) = scenarios(read("c.yaml", config(f"{{type: latency, {numbers}}}")))
     assert scenario["steps"][0]["checks"] == [{"kind": "max_latency", "max_seconds": 1.5, "required": False}]
 
 
@@ -100,6 +101,12 @@ def test_referenced_files_come_only_from_the_upload(tmp_path):
     assert (warnings(parsed), parsed.missing) == ([("c.yaml", 3)], [str(path)])
 
 
+def test_an_empty_variable_is_no_word_and_a_rubric_prompt_is_missed():
+    text = "prompts: Say {{q}}\ntests:\n- vars:\n    q:\n  assert: {type: g-eval, value: a, rubricPrompt: b}"
+    parsed = read("c.yaml", text)
+    assert (parsed.suite.scenarios[0].steps[0].input, len(warnings(parsed))) == ("Say ", 2)
+
+
 def test_a_row_overrides_a_default_variable():
     text = "prompts: ['{{n}} {{m}}']\ndefaultTest: {vars: {n: 1, m: 1.50}}\ntests: file://t.csv\n"
     assert scenarios(read("c.yaml", text, {"t.csv": "n\n5"}))[0]["steps"] == [{"input": "5 1.50"}]
@@ -128,37 +135,14 @@ def test_variables_that_multiply_past_the_limit_are_refused():
 
 KEYS = st.sampled_from(
     [
-        "vars",
-        "assert",
-        "type",
-        "value",
-        "options",
-        "metadata",
-        "provider",
-        "config",
-        "id",
-        "tests",
-        "q",
-        "threshold",
-        "$ref",
-        "description",
+        *("vars", "assert", "type", "value", "options", "metadata", "provider", "config", "id", "tests", "q"),
+        *("threshold", "$ref", "description"),
     ]
 )
 WORDS = st.sampled_from(
     [
-        "{{q}}",
-        "equals",
-        "contains-any",
-        "is-json",
-        "assert-set",
-        "promptfoo:simulated-user",
-        "file://a.yaml",
-        "#/tests",
-        "openai:m",
-        "",
-        1,
-        None,
-        True,
+        *("{{q}}", "equals", "contains-any", "is-json", "assert-set", "promptfoo:simulated-user"),
+        *("file://a.yaml", "#/tests", "openai:m", "", 1, None, True),
     ]
 )
 ANYTHING = st.recursive(
