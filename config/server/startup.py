@@ -7,13 +7,13 @@ import logging
 import os
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import django
 from django.apps import apps
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
 from django.db import OperationalError, connection
-from django.db.backends.utils import CursorWrapper
 
 from config.home import SECRET_NAMES, OperationError, secret
 
@@ -53,10 +53,7 @@ def load() -> None:
 
 def _update_schema() -> None:
     """`migrate` takes a second even with nothing to do, so a note in the database says what it last saw."""
-    wanted = {
-        "migrations": _migrations_digest(),
-        "secrets": _digest(*(secret(name) for name in SECRET_NAMES)),
-    }
+    wanted = {"migrations": _migrations_digest(), "secrets": _secrets_digest()}
     with connection.cursor() as cursor:
         # Held until the connection closes. Processes that start together take turns.
         cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
@@ -64,7 +61,7 @@ def _update_schema() -> None:
         if found.get("migrations") != wanted["migrations"]:
             call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
             call_command("createcachetable", verbosity=0)
-        if found and found["secrets"] != wanted["secrets"]:
+        if not secrets_fit(cursor):
             logger.error(
                 "This database was last used with other secrets, so stored credentials may be unreadable. "
                 "Give every machine the same CORE_SECRET_KEY and CORE_ENCRYPTION_KEY."
@@ -73,7 +70,12 @@ def _update_schema() -> None:
             cursor.execute("COMMENT ON TABLE django_migrations IS %s", [json.dumps(wanted)])
 
 
-def _read_note(cursor: CursorWrapper) -> dict[str, str]:
+def secrets_fit(cursor: Any) -> bool:
+    """Whether these are the secrets that the database was last started with."""
+    return _read_note(cursor).get("secrets") in (None, _secrets_digest())
+
+
+def _read_note(cursor: Any) -> dict[str, str]:
     cursor.execute("SELECT obj_description(to_regclass('django_migrations'), 'pg_class')")
     return json.loads(cursor.fetchone()[0] or "{}")
 
@@ -83,6 +85,10 @@ def _migrations_digest() -> str:
         file for app in apps.get_app_configs() for file in sorted(Path(app.path).glob("migrations/*.py"))
     )
     return _digest(*(file.read_text() for file in files))
+
+
+def _secrets_digest() -> str:
+    return _digest(*(secret(name) for name in SECRET_NAMES))
 
 
 def _digest(*texts: str) -> str:

@@ -48,8 +48,10 @@ def test_an_installed_package_serves_styled_pages_and_runs_a_suite(
     # A user's own project often has a package of this name.
     (instance.folder / "config").mkdir()
     (instance.folder / "config" / "__init__.py").write_text("raise SystemExit('the wrong config')")
-    status, page = instance.start().get("/")
+    status, page = instance.start("--demo").get("/", {"Accept-Language": "nl"})
     assets = re.findall(r'(?:href|src)="(/static/[^"]+)"', page)
     assert status == 200 and any(".css" in asset for asset in assets)
     assert {instance.get(asset)[0] for asset in assets} == {200}
+    assert "Inloggen" in page
+    assert instance.example_link() and "version 2: failed" in instance.output
     run_suite(instance, make_suite(instance))

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -85,6 +86,10 @@ class Instance:
     @property
     def output(self):
         return (self.folder / "output.log").read_text()
+
+    def example_link(self):
+        """What `--demo` prints once the example's runs have finished."""
+        return eventually(lambda: re.search(r"Open the example: (\S+)", self.output))[1]
 
     @property
     def database_url(self):
