@@ -13,10 +13,11 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from evaluations.runs.models import UNFINISHED, Run
+from improvements.analyses.models import Analysis
 from tenants.organisations.models import Organisation
 from tenants.usage.models import Spend
 
-JOBS = {"run": Run}
+JOBS = {"run": Run, "analysis": Analysis}
 SPEND = {
     "calls": ("trialcore_model_calls", "Model calls."),
     "unpriced_calls": ("trialcore_unpriced_model_calls", "Model calls whose cost is unknown."),

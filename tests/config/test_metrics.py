@@ -17,14 +17,17 @@ def test_metrics_are_not_public(database, monkeypatch):
     assert Client().get("/metrics", headers={"Authorization": "Bearer other"}).status_code == 401
 
 
-def test_a_run_that_no_worker_takes_shows_as_waiting(api, build, monkeypatch):
+def test_work_that_no_worker_takes_shows_as_waiting(api, build, analyses, monkeypatch):
     monkeypatch.setenv("CORE_METRICS_TOKEN", "token")
     suite = api.post("/evaluations", {"name": "s", "agents": [build.agent()["id"]]})
     api.post(f"/evaluations/{suite['id']}/scenarios", {"title": "t", "steps": [{"input": "hello"}]})
     api.post(f"/evaluations/{suite['id']}/runs", {})
+    analyses.configure()
+    api.post("/improvements/analyses")
     found = samples(Client().get("/metrics", headers={"Authorization": "Bearer token"}).text)
-    assert found["trialcore_jobs", "run", "queued"] == 1
-    assert found["trialcore_queued_seconds", "run"] > 0
+    for kind in ("run", "analysis"):
+        assert found["trialcore_jobs", kind, "queued"] == 1
+        assert found["trialcore_queued_seconds", kind] > 0
 
 
 def test_logs_and_metrics_show_the_work_and_none_of_its_text(instances, make_suite, run_suite):
