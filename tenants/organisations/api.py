@@ -1,8 +1,5 @@
-from dataclasses import replace
-
 from django.db.models import QuerySet
 
-from tenants.actors import Actor
 from tenants.api.views import ApiViewSet, endpoint
 from tenants.keys import services as keys
 from tenants.keys.models import Key
@@ -61,22 +58,19 @@ class ChildKeyApi(ApiViewSet):
     @endpoint(lists=KeyOut)
     def list(self, child_id: str) -> QuerySet[Key]:
         """List a child's keys."""
-        return keys.key_list(self._in(child_id))
+        return keys.key_list(children.actor_below(self.actor, child_id))
 
     @endpoint(body=KeyIn, returns=NewKeyOut, status=201)
     def create(self, child_id: str, body: KeyIn) -> Key:
         """Make a key of a child. Its secret is shown this once."""
-        return keys.key_create(self._in(child_id), body)
+        return keys.key_create(children.actor_below(self.actor, child_id), body)
 
     @endpoint(body=KeyPatch, returns=KeyOut)
     def partial_update(self, child_id: str, id: str, body: KeyPatch) -> Key:
         """Change or disable a child's key."""
-        return keys.key_update(self._in(child_id), id, body)
+        return keys.key_update(children.actor_below(self.actor, child_id), id, body)
 
     @endpoint(status=204)
     def destroy(self, child_id: str, id: str) -> None:
         """Delete a child's key."""
-        keys.key_delete(self._in(child_id), id)
-
-    def _in(self, child_id: str) -> Actor:
-        return replace(self.actor, organisation=children.child_read(self.actor, child_id))
+        keys.key_delete(children.actor_below(self.actor, child_id), id)

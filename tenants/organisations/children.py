@@ -1,5 +1,7 @@
 """Organisations below the actor's own, whose limits it sets."""
 
+from dataclasses import replace
+
 from django.db import transaction
 from django.db.models import QuerySet
 
@@ -26,6 +28,10 @@ def child_read(actor: Actor, child_id: str) -> Organisation:
     if child is None:
         raise NotFound(f"There is no organisation {child_id[:200]} directly below this one.")
     return child
+
+
+def actor_below(actor: Actor, child_id: str) -> Actor:
+    return replace(actor, organisation=child_read(actor, child_id))
 
 
 @transaction.atomic

@@ -6,8 +6,10 @@ from django.utils import timezone
 
 from tenants.sealed import seal
 from tenants.subjects import tokens
+from tests.support.children import child_of
 from tests.support.clients import Api
 from tests.support.dump import database_dump
+from tests.support.traffic import line, load
 
 
 def holder(api, subject_id="u-1", **body):
@@ -92,3 +94,18 @@ def test_only_a_key_that_makes_turns_makes_tokens_and_nothing_else_passes_for_on
     assert api.invalid("POST", "/subjects/u-1/tokens", {"expires_in": 10**6}) == ["expires_in"]
     for secret in ("st_", "st_é", holder(api).secret[:-8], "st_" + seal("a model's key")):
         Api(api.tenant_id, secret=secret).get("/threads", expect=401)
+
+
+def test_an_id_means_a_person_in_one_organisation_and_the_one_above_can_erase_there(api, outsider):
+    child = child_of(api)
+    for each in (api, child):
+        load(each, line(subject_id="team/u-1"))
+    api.delete("/subjects/team/u-1")
+    assert (len(api.list("/threads")), len(child.list("/threads"))) == (0, 1)
+    api.patch("/organisation", {"key_management_reserved": True})
+    child.delete("/subjects/team/u-1", expect=403)
+    below = f"/organisations/{child.tenant_id}/subjects/team/u-1"
+    outsider.delete(below, expect=404)
+    api.delete(below, expect=204)
+    assert child.list("/threads") == []
+    assert child.list("/audit?action=subjects.erased")[0]["actor"] == api.key_id
