@@ -19,7 +19,9 @@ def names_in(template: Any) -> set[str]:
 
 
 def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else "" if value is None else to_json(value).decode()
+    if value is None or isinstance(value, str):
+        return value or ""
+    return to_json(value, inf_nan_mode="strings").decode()
 
 
 def fill_text(template: str, values: Json, encode: Callable[[str], str] = str) -> str:

@@ -35,9 +35,13 @@ def mended(value: Any) -> Any:
     return value
 
 
+def without_nul(text: str) -> str:
+    return text.replace("\0", "\ufffd")
+
+
 class Text(TextField):
     def get_prep_value(self, value: Any) -> Any:
-        return None if value is None else str(value).replace("\0", "\ufffd")
+        return None if value is None else without_nul(str(value))
 
 
 @Text.register_lookup

@@ -6,7 +6,7 @@ from django.db.models import Q, QuerySet
 
 from runtime.conversations.schemas import Browsing
 from runtime.llm.types import Message
-from runtime.traffic.messages import as_text
+from runtime.placeholders import as_text
 from runtime.traffic.operations import Operation
 from runtime.traffic.tree import Tree
 from runtime.turns.engine import messages_of

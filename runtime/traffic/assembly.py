@@ -61,8 +61,11 @@ def _outer(tree: Tree, calls: list[Operation], work: list[Operation]) -> list[Op
     return [item for item in tree.ancestors(calls[0]) if item.kind in (AGENT, MODEL)][::-1]
 
 
-def _usage(item: Operation) -> Usage:
-    cached, whole = item.cached_input_tokens or 0, item.input_tokens or 0
+def _usage(item: Operation) -> Usage | None:
+    """A call that failed may have had no output. Of any other, a count that is left out is unknown."""
+    if item.input_tokens is None or (item.output_tokens is None and item.error is None):
+        return None
+    cached, whole = item.cached_input_tokens or 0, item.input_tokens
     # More cached than input tokens means that the span followed Anthropic, which counts them apart.
     return Usage(whole + cached if cached > whole else whole, item.output_tokens or 0, cached)
 

@@ -5,21 +5,26 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from django.db import transaction
+from django.db.models.functions import Left
 from django.utils import timezone
 
+from runtime.traffic.conversations import Conversation, conversation_read
 from runtime.traffic.intake import Agents, Rows, intake_lock, need_sender, subject_adopt, threads_known
-from runtime.traffic.lines import Conversation, batches_read, conversation_read
+from runtime.traffic.lines import batches_read
 from runtime.traffic.schemas import ImportReport
 from runtime.turns.models import Response, Thread, Trace
 from runtime.turns.records import response_build, tool_calls_in
 from tenants.actors import Actor
 from tenants.audit.services import audit
+from tenants.columns import without_nul
 from tenants.errors import Conflict, Refusal
 from tenants.ids import id_at
 from tenants.schemas import Json
 
 IMPORTED = "conversations.imported"
 KEPT = ("id", "created_at", "rating", "feedback_comment")
+# A line under a stored id must begin as that conversation does: so many user messages, to this length.
+COMPARED_TURNS, COMPARED_LENGTH = 20, 200
 
 
 def conversations_import(actor: Actor, chunks: Iterable[bytes]) -> ImportReport:
@@ -55,7 +60,9 @@ class Importer:
         for number, line in enumerate(lines, first):
             try:
                 if line.removeprefix(codecs.BOM_UTF8).strip():
-                    read.append((number, conversation_read(line)))
+                    conversation = conversation_read(line)
+                    conversation.line.subject_id = conversation.line.subject_id or self.actor.subject_id
+                    read.append((number, conversation))
             except Refusal as refusal:
                 self._refused.append((number, refusal.detail))
         return read
@@ -68,13 +75,12 @@ class Importer:
             if (key := self._key(*entry)) and keyed.setdefault(key, entry) is not entry:
                 repeats.append(entry)
         known, rows = threads_known(keyed), Rows(self.actor, "import")
+        questions = _questions_of(known.values())
         for key, (number, conversation) in keyed.items():
             try:
-                changed = (
-                    _grow(rows, known[key], conversation)
-                    if key in known
-                    else _add(rows, key[0], conversation)
-                )
+                if thread := known.get(key):
+                    _need_same(thread, questions[thread.id], conversation)
+                changed = _grow(rows, thread, conversation) if thread else _add(rows, key[0], conversation)
             except Conflict as refusal:
                 self._refused.append((number, refusal.detail))
             else:
@@ -97,7 +103,7 @@ def _add(rows: Rows, agent_id: str, conversation: Conversation) -> bool:
         agent_id,
         line.started_at or timezone.now(),
         external_id=line.id,
-        subject_id=line.subject_id or rows.actor.subject_id,
+        subject_id=line.subject_id,
         metadata=line.model_extra,
         imported_messages=len(line.messages),
     )
@@ -105,13 +111,32 @@ def _add(rows: Rows, agent_id: str, conversation: Conversation) -> bool:
     return True
 
 
+def _questions_of(threads: Iterable[Thread]) -> dict[str, list[str]]:
+    questions: dict[str, list[str]] = {thread.id: [] for thread in threads}
+    turns = Response.objects.filter(thread__in=questions, position__lt=COMPARED_TURNS).order_by("position")
+    for thread_id, text in turns.values_list("thread_id", Left("input", COMPARED_LENGTH)):
+        questions[thread_id].append(text)
+    return questions
+
+
+def _need_same(thread: Thread, questions: list[str], conversation: Conversation) -> None:
+    """Exports often number their conversations from 1, and two must not be spliced into one."""
+    subject_id = conversation.line.subject_id
+    if thread.origin != "import":
+        raise Conflict("id: This conversation already came in over OTLP.")
+    if subject_id and thread.subject_id not in (None, subject_id):
+        raise Conflict("subject_id: This conversation is stored for another person.")
+    for number, (stored, turn) in enumerate(zip(questions, conversation.turns, strict=False), 1):
+        if stored != without_nul(turn[0]["content"][:COMPARED_LENGTH]):
+            raise Conflict(
+                f"id: Another conversation is stored under this id: user message {number} differs. "
+                "Give each conversation of an agent its own id, and send it from its start."
+            )
+
+
 def _grow(rows: Rows, thread: Thread, conversation: Conversation) -> bool:
     """Add the new turns, finish the one that was last, and take a rating where there was none."""
     line, last = conversation.line, thread.turn_count - 1
-    if thread.origin != "import":
-        raise Conflict("id: This conversation already came in over OTLP.")
-    if line.subject_id and thread.subject_id not in (None, line.subject_id):
-        raise Conflict("subject_id: This conversation is stored for another person.")
     adopted = subject_adopt(thread, line.subject_id)
     if len(line.messages) < thread.imported_messages or len(conversation.turns) <= last:
         return adopted

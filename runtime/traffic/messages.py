@@ -6,9 +6,10 @@ recognised by its own type, so one reader serves imports and every tracing diale
 
 from typing import Any
 
-from pydantic_core import from_json, to_json
+from pydantic_core import from_json
 
 from runtime.llm.types import Message
+from runtime.placeholders import as_text
 from runtime.tools.failures import failure
 from tenants.schemas import Json
 
@@ -27,6 +28,7 @@ CALLS = {"tool_call", "tool-call", "tool_use", "function_call"}
 RESULTS = {"tool_call_response", "tool-result", "tool_result", "function_response"}
 THOUGHTS = {"reasoning", "thinking", "redacted_thinking"}
 TEXTS = {"text", "input_text", "output_text", "refusal"}
+NO_ERROR = {"false", "no", "0", "none", "null"}  # As a flag reads that went through a table.
 
 
 def first(source: Json, *keys: str) -> Any:
@@ -34,12 +36,6 @@ def first(source: Json, *keys: str) -> Any:
         if (value := source.get(key)) is not None and value != "":
             return value
     return None
-
-
-def as_text(value: Any) -> str:
-    if value is None or isinstance(value, str):
-        return value or ""
-    return to_json(value, inf_nan_mode="strings").decode()
 
 
 def parsed(value: Any) -> Any:
@@ -75,13 +71,17 @@ def result(call_id: Any, content: Any, flagged: bool) -> Message:
     return {"role": "tool", "tool_call_id": as_text(call_id), "content": text, "is_error": failed}
 
 
+def role_of(raw: Json) -> str | None:
+    return ROLES.get(as_text(raw.get("role")).strip().lower())
+
+
 def messages_read(raw: Any, default_role: str = "user") -> list[Message]:
     return [message for item in objects(raw) for message in message_read(item, default_role)]
 
 
 def message_read(raw: Json, default_role: str = "user") -> list[Message]:
     """Several messages can come out, since some SDKs put tool results inside a user message."""
-    role = ROLES.get(as_text(raw.get("role")).lower(), default_role)
+    role = role_of(raw) or default_role
     content = first(raw, "content", "parts", "refusal")
     texts, calls, results = _parts(content)
     if role == "tool":
@@ -132,7 +132,8 @@ def _call(raw: Json) -> Json:
 
 
 def _result(raw: Json, call_id: Any, content: Any) -> Message:
-    flagged = bool(first(raw, "is_error", "isError", "error")) or raw.get("status") == "error"
+    flag = first(raw, "is_error", "isError", "error")
+    flagged = (bool(flag) and as_text(flag).strip().lower() not in NO_ERROR) or raw.get("status") == "error"
     if isinstance(content, dict) and content.keys() == {"type", "value"}:  # The AI SDK's envelope.
         flagged, content = flagged or as_text(content["type"]).startswith("error"), content["value"]
     if isinstance(content, list) and content and all(_typed(item)[0] in TEXTS for item in objects(content)):

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from django.db import transaction
 from django.db.models import QuerySet
-from pydantic_core import from_json
 
+from runtime.traffic.conversations import line_read
 from runtime.traffic.imports import IMPORTED, Importer
 from runtime.traffic.intake import intake_lock, need_sender
 from runtime.traffic.lines import batches_read
@@ -16,7 +16,7 @@ from runtime.traffic.schemas import ImportReport
 from tenants.actors import Actor
 from tenants.audit.services import audit
 from tenants.background import DATABASE_DOWN
-from tenants.errors import Invalid
+from tenants.errors import Invalid, Refusal
 from tenants.form_limits import MAX_UPLOAD_BYTES
 from tenants.organisations.models import Organisation
 from tenants.work import RELEASED, LeaseLost, claimed_in_turn, enqueue
@@ -60,8 +60,8 @@ def uploads_forget(organisation: Organisation, subject_id: str) -> None:
 
 def _is_about(line: bytes, subject_id: str) -> bool:
     try:
-        return str(from_json(line.decode("utf-8-sig")).get("subject_id")).strip() == subject_id
-    except (ValueError, AttributeError):
+        return str(line_read(line).get("subject_id")).strip() == subject_id
+    except Refusal:
         return subject_id.encode() in line
 
 

@@ -3,8 +3,9 @@
 import zlib
 
 from runtime.llm.types import Message
+from runtime.placeholders import as_text
 from runtime.traffic.dialects import genai, openinference, openllmetry, vercel
-from runtime.traffic.messages import as_text, first
+from runtime.traffic.messages import first
 from runtime.traffic.operations import MODEL, Operation, reply_digest
 from runtime.traffic.otlp.spans import (
     AGENT_KEY,

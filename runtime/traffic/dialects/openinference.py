@@ -1,8 +1,9 @@
 """OpenInference, which Arize's instrumentors write."""
 
 from runtime.llm.types import Message
+from runtime.placeholders import as_text
 from runtime.traffic.dialects.shapes import numbered, tool_operation
-from runtime.traffic.messages import as_text, first, messages_read, object_or_empty, parsed, said
+from runtime.traffic.messages import first, messages_read, object_or_empty, parsed, said
 from runtime.traffic.operations import AGENT, MODEL, Operation, count
 from tenants.schemas import Json
 

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from runtime.traffic.messages import as_text, call, first, message_read, object_or_empty, parsed, result
+from runtime.placeholders import as_text
+from runtime.traffic.messages import call, first, message_read, object_or_empty, parsed, result
 from runtime.traffic.operations import TOOL, Operation
 from tenants.schemas import Json
 

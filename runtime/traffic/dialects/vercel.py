@@ -1,16 +1,9 @@
 """The Vercel AI SDK's telemetry."""
 
 from runtime.llm.types import Message
+from runtime.placeholders import as_text
 from runtime.traffic.dialects.shapes import tool_operation
-from runtime.traffic.messages import (
-    as_text,
-    first,
-    message_read,
-    messages_read,
-    object_or_empty,
-    parsed,
-    said,
-)
+from runtime.traffic.messages import first, message_read, messages_read, object_or_empty, parsed, said
 from runtime.traffic.operations import AGENT, MODEL, Operation, count
 from tenants.schemas import Json
 

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from runtime.traffic.messages import as_text
+from runtime.placeholders import as_text
 from runtime.traffic.otlp.spans import MAX_VALUES, STATUS_ERROR, Span, double_read, resource_names
 from tenants.errors import Malformed
 from tenants.json_limits import need_few_values

@@ -4,7 +4,8 @@ import json
 import math
 from dataclasses import dataclass, field
 
-from runtime.traffic.messages import as_text
+from runtime.placeholders import as_text
+from tenants.columns import without_nul
 from tenants.errors import TooLarge
 from tenants.schemas import Json
 
@@ -67,7 +68,7 @@ def resource_names(attributes: Json) -> Json:
 
 
 def name_read(value: object) -> str | None:
-    return as_text(value).strip().replace("\0", "\ufffd")[:MAX_NAME] or None
+    return without_nul(as_text(value).strip()[:MAX_NAME]) or None
 
 
 def double_read(number: float) -> float | str:

@@ -73,6 +73,11 @@ def test_a_line_becomes_a_thread_with_turns_signals_and_traces(api):
         ('{"id": "é"}'.encode("cp1252"), "UTF-8"),
         (json.dumps(line("x", score=float("nan"))).encode(), "score: Input should be a finite number"),
         (line("x", {"role": "robot", "content": "Hi"}), "messages.0.role"),
+        (line("x", {"role": "user", "text": "Hi"}), "messages.0.content: Field required"),
+        (line("x", user("Hi"), {"role": "assistant", "tool_calls": ["find"]}), "messages.1.tool_calls"),
+        (b'{"id": "x"}\r{"id": "y"}', "line feed"),
+        ('{"id": "x"}'.encode("utf-16-le"), "UTF-8"),
+        (b"[", "JSON Lines"),
         (line("x", assistant("Hi")), "at least one user message"),
         (line("x", user("Hi"), {"role": "assistant", "tool_calls": [{"id": "a"}]}), "messages.1.tool_calls"),
         (line("x", started_at="01/03/2026"), "started_at: Input should be a valid datetime"),
@@ -211,3 +216,63 @@ def test_a_batch_takes_as_many_queries_as_one_line(api):
 
     load(api, line())
     assert queries(["one"]) == queries(range(100))
+
+
+def test_another_conversation_under_a_stored_id_is_refused_and_not_spliced_on(api):
+    greeting = user("Hi"), assistant("Hello")
+    load(api, line(1, *greeting, user("My card is gone"), assistant("Blocked")))
+    before, other = only_thread(api), [*greeting, user("Where is order 7?"), assistant("At the depot")]
+    report = load(api, line(1, *other), line(1, *other, user("Thanks")), line(1, user("Good day")))
+    assert (report["imported"], report["skipped"], only_thread(api)) == (0, 0, before)
+    assert ["user message 2 differs" in error["message"] for error in report["errors"]] == [True, True, False]
+
+
+def test_the_person_that_a_request_works_for_counts_as_one_that_a_line_names(api):
+    load(api, line())
+    assert load(api.for_subject("u-1"), line())["imported"] == 1
+    longer = line("c-1", user("Hello"), assistant("Hi"), user("It is me, the other one"))
+    assert "another person" in load(api.for_subject("u-2"), longer)["errors"][0]["message"]
+    assert (only_thread(api)["subject_id"], only_thread(api)["turn_count"]) == ("u-1", 1)
+
+
+def test_keys_and_words_in_another_case_mean_the_same(api):
+    call = {"id": "a", "function": {"name": "find_order", "arguments": "{}"}}
+    messages = [
+        {"Role": " User ", "Content": "Hi"},
+        {"role": "assistant", "toolCalls": [call]},
+        {"role": "tool", "toolCallId": "a", "content": "No", "isError": "True"},
+        {"role": "assistant", "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "a", "content": "Yes", "is_error": "false", "error": "None"},
+    ]
+    fields = {"subjectId": "u-1", "Started At": "2026-03-01T10:00:00Z", "FEEDBACK": "Down", "ID": 5}
+    assert load(api, line("a", *messages, **fields))["errors"] == []
+    thread = only_thread(api)
+    assert [thread[name] for name in ("subject_id", "created_at", "outcome", "metadata")] == [
+        "u-1",
+        "2026-03-01T10:00:00Z",
+        "thumbs_down",
+        {"ID": 5},
+    ]
+    (turn,) = thread["responses"]
+    assert (turn["input"], [call["error"] for call in turn["tool_calls"]]) == ("Hi", ["No", None])
+
+
+@pytest.mark.parametrize(
+    ("ids", "results", "errors"),
+    [
+        ("ab", [{"name": "second"}, {"name": "first"}], [None, "Error: no"]),
+        ("ab", [{}, {}], ["Error: no", None]),
+        ([None, None], [{}, {}], ["Error: no", None]),
+        ([None, None], [{"tool_call_id": "x", "name": "second"}, {}], [None, "Error: no"]),
+        ("ab", [{"tool_call_id": "x"}, {"tool_call_id": "a"}], [None, None]),
+    ],
+)
+def test_a_result_without_its_calls_id_is_paired_by_name_or_else_in_order(api, ids, results, errors):
+    calls = [
+        {"id": id, "function": {"name": name}} for id, name in zip(ids, ["first", "second"], strict=True)
+    ]
+    told = [
+        {"role": "tool", "content": text} | it for it, text in zip(results, ["Error: no", "Yes"], strict=True)
+    ]
+    load(api, line("a", user("Hi"), {"role": "assistant", "tool_calls": calls}, *told))
+    assert [call["error"] for call in only_thread(api)["responses"][0]["tool_calls"]] == errors

@@ -49,6 +49,16 @@ def test_cached_tokens_are_part_of_the_input_and_an_unknown_model_has_no_cost(ap
     assert only_thread(api)["responses"][0]["cost_eur"] == cost
 
 
+@pytest.mark.parametrize(
+    ("tokens", "error", "known"), [((9, None), None, 0), ((None, 9), None, 0), ((9, None), "cut", 1)]
+)
+def test_a_count_that_a_finished_call_leaves_out_is_unknown_and_not_zero(api, build, tokens, error, known):
+    build.model("gpt-x")
+    send_spans(api, [span(1, chat([text("user", "Hi")], text("assistant", "Hello"), tokens), error=error)])
+    (turn,) = only_thread(api)["responses"]
+    assert (turn["usage"]["output_tokens"], turn["cost_eur"]) == ((0, 0.000009) if known else (None, None))
+
+
 @pytest.mark.parametrize("tracing", [True, False])
 def test_spans_in_any_order_one_at_a_time_give_the_turn_that_they_give_at_once(api, tracing):
     api.patch("/organisation", {"tracing_enabled": tracing})

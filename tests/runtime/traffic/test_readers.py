@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from runtime.traffic import lines, otlp
 from runtime.traffic.assembly import turn_assemble
+from runtime.traffic.conversations import conversation_read
 from runtime.traffic.dialects import operation_read
 from runtime.traffic.operations import Operation
 from tenants.errors import Invalid
@@ -264,9 +265,7 @@ def test_any_spans_with_any_parents_give_one_result_in_either_order(drawn):
 @given(st.lists(st.dictionaries(WORDS, ANYTHING), max_size=4))
 def test_any_messages_give_turns_or_a_named_refusal(messages):
     try:
-        conversation = lines.conversation_read(
-            json.dumps({"id": 1, "agent": "a", "messages": messages}).encode()
-        )
+        conversation = conversation_read(json.dumps({"id": 1, "agent": "a", "messages": messages}).encode())
     except Invalid as refusal:
         assert refusal.errors[0][0].startswith("messages")
     else:
@@ -288,9 +287,7 @@ def test_results_inside_a_user_message_do_not_start_a_turn():
             "content": [{"type": "tool_result", "tool_use_id": "a", "content": "no", "is_error": True}],
         },
     ]
-    (turn,) = lines.conversation_read(
-        json.dumps({"id": "c", "agent": "a", "messages": messages}).encode()
-    ).turns
+    (turn,) = conversation_read(json.dumps({"id": "c", "agent": "a", "messages": messages}).encode()).turns
     assert turn[0]["content"] == "See\n[image_url]"
     assert turn[1]["tool_calls"][0]["function"] == {"name": "look", "arguments": '{"x":1}'}
     assert turn[2] == {"role": "tool", "tool_call_id": "a", "content": "no", "is_error": True}
