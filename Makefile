@@ -34,6 +34,7 @@ install: .venv/.installed
 export UV_SYSTEM_CERTS ?= true
 .venv/.installed: pyproject.toml uv.lock | $(filter .tools/%,$(UV))
 	$(UV) sync --frozen --compile-bytecode
+	@$(BIN)/python -m compileall -q config tenants runtime evaluations improvements
 	@touch $@
 
 .tools/bin/uv:

@@ -50,7 +50,7 @@ class Instance:
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.api_url = f"{self.url}/api/v1"
-        ours = ("CORE_", "DATABASE_URL", "DJANGO_", "PYTHONPATH")
+        ours = ("CORE_", "DATABASE_URL", "DJANGO_", "PYTHONPATH", "PYTHONDONTWRITEBYTECODE")
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
         self.env |= {"CORE_DATA_DIR": str(self.data_dir), "CORE_OUTBOUND_ALLOW": "127.0.0.1", **(env or {})}
         self.process = None
