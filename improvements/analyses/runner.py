@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import timedelta
 from decimal import Decimal
 
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -23,6 +23,7 @@ from improvements.trials.services import prove_unproved
 from runtime.catalogue.calls import Caller
 from runtime.catalogue.connections import route_for
 from tenants.actors import Actor
+from tenants.background import DATABASE_DOWN
 from tenants.errors import Refusal
 from tenants.events.services import event_emit
 from tenants.schemas import Json
@@ -109,7 +110,7 @@ def _check(analysis: Analysis, detector: Detector, window: Window) -> Json:
             recorder.run()
         _prove(recorder)
         applied = _auto_apply(recorder)
-    except (LeaseLost, OperationalError, InterfaceError):
+    except (LeaseLost, *DATABASE_DOWN):
         raise
     except Exception:
         logger.exception("The check %s of %s failed", window.check, analysis.id)

@@ -9,10 +9,11 @@ from improvements.pseudonymisation.spans import Kind, Span
 _NAME = r"[^\W\d_a-z][\w'’.-]{0,30}+"
 _HOUSE = r"\d{1,5}(?:[a-zA-Z]|\ ?-\ ?\d{1,3}|-[a-zA-Z]{1,3}|\ (?:bis|hs|[A-H]))?(?!\w|[.,:]\d)"
 _TOWN = r"(?:,?\ (?:in\ |te\ )?(?!I\b|Apt|Suite|Flat)(?:'s-)?[A-Z][^\W\d_]{2,30}(?:[ -][A-Z][a-z]{2,30})?)?"
-_STREET = "street|st|avenue|ave|road|rd|boulevard|blvd|lane|ln|terrace|crescent|parkway|pkwy|highway|hwy"
-_ALSO_STREET = (
-    "Drive|Dr|Way|Court|Ct|Place|Pl|Square|Sq|Close|Circle|Gardens|Grove|Hill|Park|Row|Trail|Mews|Loop"
+_STREET = (
+    "street|st|avenue|ave|road|rd|boulevard|blvd|lane|ln|terrace|crescent|parkway|pkwy|highway|hwy"
+    "|gardens|grove|mews"
 )
+_ALSO_STREET = "Drive|Dr|Way|Court|Ct|Place|Pl|Square|Sq|Close|Circle|Hill|Park|Row|Trail|Loop"
 _STRAAT = "straat|str\\.?|laan|weg|plein|gracht|kade|dijk|singel|dreef|steeg|plantsoen|hof|wal|strasse|straße"
 _FILLER = r"(?!(?:the|a|an|on|in|of|to|for|my|by|and|or|at|down|up|per|from)\ )"
 RULES = (

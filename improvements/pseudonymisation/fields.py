@@ -34,6 +34,9 @@ _RULES = {
 }
 _FIELDS = {kind: re.compile(rf"(?:^|_)(?:{rule})(?:_?\d)?$") for kind, rule in _RULES.items()}
 _PERSON = re.compile(rf"(?:^|_)(?:{PEOPLE})(?:s|en)?(?:_(?:details|info|data))?$")
+_SOMEBODY = re.compile(
+    rf"(?:^|_)(?:(?:{PEOPLE}|attendee|participant|deelnemer)s|by|door|assigned_to|from|van|to|aan|cc)$"
+)
 _CONTACT = {Kind.EMAIL, Kind.PHONE, Kind.BIRTH_DATE, Kind.PERSON}
 _IN_ADDRESS = re.compile(r"city|town|plaats|stad|line|number|nummer|unit|apartment")
 
@@ -69,6 +72,8 @@ def handle(key: str, value: object) -> Kind | None:
 
 def lead(key: str) -> str:
     """The key as context for its value. A bare `name` would make a person of every product."""
+    if _SOMEBODY.search(_snake(key)):
+        return "contact: "
     return "" if key.lower() in ("", "name", "naam") else f"{key[-40:]}: "
 
 

@@ -14,8 +14,8 @@ from string import ascii_lowercase
 from typing import Any, NamedTuple
 
 # Frequencies are on the Zipf scale: 3 is once in a million words, 6 once in a thousand.
-LISTED, RARE, FAMILIAR, COMMON, GRAMMAR = 2.0, 2.7, 3.6, 4.3, 5.6
-LONGEST_WORD = 48
+LISTED, RARE, FAMILIAR, COMMON, GRAMMAR, SENTENCE = 2.0, 2.7, 3.6, 4.3, 5.6, 5.8
+LONGEST_WORD, LONGEST_BARE = 48, 8
 ENDINGS = ("s", "es", "ed", "d", "ing", "ly", "able", "ness", "ment", "en", "je", "jes", "tje", "tjes", "ers")
 ABSTRACT = (
     "tion",
@@ -32,6 +32,7 @@ ABSTRACT = (
     "lijk",
 )
 BEGINNINGS = ("un", "re", "non", "pre", "de", "mis", "sub", "on", "her", "ge", "in", "op", "af", "om")
+_LOCALES = {"en": ("en_US", "en_GB"), "nl": ("nl_NL", "nl_BE")}
 _STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "’": "'"})
 
 
@@ -43,6 +44,9 @@ class Word(NamedTuple):
     derived: bool  # An inflection, a compound or a slip of the keyboard.
     place: bool
     popular: bool  # A name in many countries, or a usual first name in English or Dutch.
+    usual: bool  # A first name that people who write this language often have.
+    verb: bool
+    uninflected: bool  # Short, and without the plural or the tenses that a word would have.
 
     @property
     def listed(self) -> bool:
@@ -105,10 +109,16 @@ def _names(*markers: str) -> Counter[str]:
 
 
 @cache
-def _usual_first_names() -> set[str]:
-    return {
-        word for locale in ("en_US", "en_GB", "nl_NL", "nl_BE") for word in _names_in(locale, ("first_",))
-    }
+def _first_names(language: str) -> frozenset[str]:
+    return frozenset().union(*(_names_in(locale, ("first_",)) for locale in _LOCALES[language]))
+
+
+def _is_usual(word: str, language: str) -> bool:
+    """Faker has few of the short forms that people go by. Kip is a name only in English."""
+    if word in _first_names(language) or word in _word_list("called", language):
+        return True
+    foreign = language != "en" and frequencies(language).get(word, 0) < frequencies("en").get(word, 0)
+    return foreign and _is_usual(word, "en")
 
 
 @cache
@@ -127,8 +137,8 @@ def places() -> frozenset[str]:
 
 
 @cache
-def _everyday(language: str) -> frozenset[str]:
-    return frozenset(Path(__file__).with_name(f"everyday.{language}.txt").read_text().split())
+def _word_list(name: str, language: str) -> frozenset[str]:
+    return frozenset(Path(__file__).with_name(f"{name}.{language}.txt").read_text().split())
 
 
 @cache
@@ -149,7 +159,7 @@ def _inflects(word: str) -> bool:
 def _has_meaning(word: str, language: str) -> bool:
     if frequencies(language).get(word, 0) >= GRAMMAR:
         return True
-    if word in _everyday("en") or (language == "nl" and word in _everyday("nl")):
+    if word in _word_list("everyday", "en") or word in _word_list("everyday", language):
         return True
     at_home = frequencies("nl").get(word, 0) > frequencies("en").get(word, 0) - 0.5
     if language == "nl" and at_home and word in _names("first_"):
@@ -205,6 +215,14 @@ def _is_derived(word: str) -> bool:
     return any(map(_is_part, slips)) or _is_compound(word)
 
 
+def _is_uninflected(word: str) -> bool:
+    if len(word) > LONGEST_BARE or word.endswith(("s", "ed", "ing")):
+        return False
+    forms = [word + ending for ending in ("s", "en", "ed", "e")]
+    forms += [word[:-1], word[:-1] + "en"] if len(word) > 4 and word[-1] in "td" else []
+    return max(map(frequency, forms)) < max(frequency(word) - 0.5, LISTED)
+
+
 @lru_cache(maxsize=20_000)
 def look_up(word: str, language: str) -> Word:
     """`word` is folded, and at most `LONGEST_WORD` long."""
@@ -212,9 +230,22 @@ def look_up(word: str, language: str) -> Word:
     zipf, place = frequency(word), word in places()
     unlisted = not (given or family)
     ordinary = _has_meaning(word, language) or (unlisted and zipf >= COMMON and not place)
-    derived = unlisted and zipf < COMMON and _is_derived(word)
-    popular = word in _usual_first_names() or _names("first_")[word] + _names("last_", "middle_")[word] > 4
-    return Word(zipf, given, family, ordinary, derived, place, popular)
+    usual = _is_usual(word, language)
+    derived = unlisted and not usual and zipf < COMMON and _is_derived(word)
+    countries = _names("first_")[word] + _names("last_", "middle_")[word]
+    popular = countries > 4 or any(word in _first_names(each) for each in _LOCALES)
+    return Word(
+        zipf,
+        given or usual,
+        family,
+        ordinary,
+        derived,
+        place,
+        popular,
+        usual,
+        _inflects(word),
+        _is_uninflected(word),
+    )
 
 
 def entry(written: str, language: str = "en") -> Word:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from improvements.pseudonymisation import addresses, cues, suspects
-from improvements.pseudonymisation.lexicon import GRAMMAR, LISTED
+from improvements.pseudonymisation import addresses, bare, company, cues, suspects
+from improvements.pseudonymisation.lexicon import COMMON, GRAMMAR, LISTED, SENTENCE
 from improvements.pseudonymisation.spans import Kind, Span
 from improvements.pseudonymisation.tokens import (
     PARTICLES,
@@ -19,11 +19,15 @@ from improvements.pseudonymisation.tokens import (
 
 # A word this frequent is more likely the next word of the sentence than the rest of a name.
 FREQUENT = 5.2
+# The other particles are also plain words, which stand before any name.
+_NO_WORDS = PARTICLES - {"de", "in", "op", "te", "het", "t", "al", "van", "d"}
 _HOUSE_NUMBER = re.compile(r" \d{1,4}[a-z]?(?!\w|[.,:-]\d)")
 
 
 def _continues(name: Token, links: list[Token], token: Token) -> bool:
     word = token.word
+    if [link.folded for link in links] == ["in", "t"]:
+        return word.frequency < FREQUENT
     if links and (
         links[-1].folded in ("in", "op", "het", "i") or (links[-1].text in ("a", "u", "te") and word.ordinary)
     ):
@@ -31,17 +35,20 @@ def _continues(name: Token, links: list[Token], token: Token) -> bool:
     if token.capital and token.start == name.end + 1 and name.following[0] == "-":
         return True
     if token.capital or (token.text.isupper() and name.text.isupper()):
+        if name.word.usual and not (links or token.spared) and word.frequency < SENTENCE:
+            return True
         plain = word.ordinary and (token.spared or word.frequency >= FREQUENT) and name.belief < Belief.SURE
         return (word.listed and not plain) or (
             word.frequency < FREQUENT and not (token.spared or token.calendar or plain)
         )
-    if name.capital:
-        return token.unusual and word.listed
-    if name.word.given and word.frequency < LISTED and not token.spared:
-        return True
-    return token.unusual or (
-        word.family and word.frequency < (GRAMMAR if links else FREQUENT) and name.word.given
-    )
+    return token.unusual and word.listed if name.capital else _continues_in_lower_case(name, links, token)
+
+
+def _continues_in_lower_case(name: Token, links: list[Token], token: Token) -> bool:
+    word = token.word
+    unknown = word.frequency < LISTED or not (word.ordinary or word.derived or word.frequency >= COMMON)
+    surname = word.family and word.frequency < (GRAMMAR if links or name.word.usual else FREQUENT)
+    return token.unusual or (name.word.given and (surname or (unknown and not token.spared)))
 
 
 def _precedes(token: Token, name: Token) -> bool:
@@ -49,16 +56,23 @@ def _precedes(token: Token, name: Token) -> bool:
     if len(token.text) == 1:
         return token.text.isupper() and (token.text not in "AIU" or name.start > token.end + 1)
     if token.capital and name.capital:
-        surname = token.folded in PARTICLES and not token.opens
         if token.following[0] == "-":
             return word.frequency < FREQUENT
-        return (
-            surname or word.given or (word.family and not token.opens and not token.spared) or token.unusual
-        )
-    return token.folded in PARTICLES - {"de", "in", "op", "te", "het", "t", "al", "van", "d"} or (
-        not name.capital
-        and (token.unusual or (word.given and word.frequency < FREQUENT and name.word.family))
-    )
+        surname = not token.opens and (token.folded in PARTICLES or (word.family and not token.spared))
+        return surname or word.given or token.unusual
+    if token.folded in _NO_WORDS or (
+        token.folded in ("van", "de") and name.word.family and not name.word.given
+    ):
+        return True
+    return not name.capital and _precedes_in_lower_case(token, name)
+
+
+def _precedes_in_lower_case(token: Token, name: Token) -> bool:
+    word = token.word
+    if word.usual and word.frequency < GRAMMAR and not (word.verb and name.word.given):
+        return True
+    unusual = token.unusual and (word.listed or not name.word.usual)
+    return unusual or (word.given and word.frequency < FREQUENT and name.word.family)
 
 
 def _grow_forwards(tokens: list[Token], text: str) -> None:
@@ -99,7 +113,8 @@ def _runs(tokens: list[Token], text: str) -> Iterator[list[Token]]:
 
 def find(text: str, vocabulary: frozenset[str]) -> Iterator[Span]:
     tokens = tokenise(text, vocabulary)
-    for step in (suspects.mark, cues.mark, _grow_forwards, _grow_backwards, _fill_gaps):
+    marks = (suspects.mark, cues.mark, bare.mark, company.mark)
+    for step in (*marks, _grow_forwards, _grow_backwards, _fill_gaps):
         step(tokens, text)
     for run in _runs(tokens, text):
         guess = all(token.belief is Belief.GUESS for token in run)

@@ -8,7 +8,8 @@ from improvements.pseudonymisation.tokens import Belief, Token
 
 # A word that opens a sentence has a capital anyway, so it must be rarer, or less of a verb, to be suspect.
 RARE_OPENER, COMMON_OPENER = 3.2, 5.1
-ARTICLES = frozenset(("the", "a", "an", "my", "your", "de", "het", "een", "mijn", "uw"))
+_ARTICLES = "the a an my your our their de het een mijn uw jouw onze deze geen"
+ARTICLES = frozenset(_ARTICLES.split())
 _TOWARDS = re.compile(r"(?i)\b(?:in|from|to|via|near|or|naar|uit|vanuit|te) [*]{0,2}$")
 _INITIALS = re.compile(r"[ABCEJLMOPRT]J|J[BCDPRT]")
 _ACRONYM = re.compile(r"(?!Ma?c|De|Di|La|Le|Van|[OD]')\w+[A-Z]")
@@ -78,7 +79,8 @@ def _opener(token: Token, text: str) -> Belief:
 def _pair(first: Token, second: Token) -> Belief:
     if (first.spared and second.spared) or second.word.frequency >= GRAMMAR:
         return Belief.NO
-    return Belief.SURE if first.word.popular and not second.spared else Belief.GUESS
+    certain = first.word.popular and first.word.frequency < GRAMMAR
+    return Belief.SURE if certain and not second.spared else Belief.GUESS
 
 
 def _ambiguous(token: Token, before: Token | None, after: Token | None, text: str) -> Belief:
@@ -86,11 +88,13 @@ def _ambiguous(token: Token, before: Token | None, after: Token | None, text: st
     word = token.word
     if not word.listed or token.calendar or (_is_noun(token, before) and not word.popular):
         return Belief.NO
-    if word.frequency >= GRAMMAR:
-        inside = before is not None and before.text.islower() and text[before.end : token.start] == " "
-        return Belief(inside and word.given and word.popular)
-    if after and after.capital and after.word.listed and text[token.end : after.start] == " " and word.given:
+    paired = after and after.capital and after.word.listed and text[token.end : after.start] == " "
+    if after and paired and word.given and (word.usual or word.frequency < GRAMMAR):
         return _pair(token, after)
+    if word.frequency >= GRAMMAR:
+        spaced = before is not None and text[before.end : token.start] == " "
+        inside = before is not None and spaced and (before.text.islower() or before.opens)
+        return Belief(inside and word.given and (word.popular or word.usual))
     if token.spared or _in_title(token, before, after):
         return Belief.NO
     return _opener(token, text) if token.opens else Belief.GUESS

@@ -160,7 +160,8 @@ def _stands_out(
 
 
 def _by_error(window: Window, agent: Agent, cases: list[Case]) -> list[Trouble]:
-    by_turn, errors = {case.passage.turn.id: case for case in cases}, defaultdict(list)
+    by_turn = {case.passage.turn.id: case for case in cases}
+    errors: dict[str | None, list[Cause]] = defaultdict(list)
     for turn_id, case in by_turn.items():
         tool, error = _error(case)
         errors[tool] += [Cause(error, [turn_id])] if error else []

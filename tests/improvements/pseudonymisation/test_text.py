@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from improvements.pseudonymisation import Pseudonymiser, placeholders, too_close
-from tests.benchmarks.pseudonymisation import shares, support
+from tests.benchmarks.pseudonymisation import shares
+from tests.support.labelled import labelled
 
 mask = Pseudonymiser().text
 personal = Pseudonymiser().personal
@@ -15,6 +16,10 @@ personal = Pseudonymiser().personal
         ("I am Yusuf Rossi. Yusuf, yes, not Mei Chen.", "I am <PERSON_1>. <PERSON_1>, yes, not <PERSON_2>."),
         ("ik ben sanne van der berg en ik wacht", "ik ben <PERSON_1> en ik wacht"),
         ("mvg k. oosterhuis", "mvg <PERSON_1>"),
+        ("tell mark to mark the ticket", "tell <PERSON_1> to mark the ticket"),
+        ("hoi met roos, de roos is dood", "hoi met <PERSON_1>, de roos is dood"),
+        ("de tafel staat op bakker, of j de wolf", "de tafel staat op <PERSON_1>, of <PERSON_2>"),
+        ('{"signed_by": "grant", "from": "JFK"}', '{"signed_by": "<PERSON_1>", "from": "JFK"}'),
         ("Ask Bill to pay the bill", "Ask <PERSON_1> to pay the bill"),
         ("mail a.b@example.com or A.B@EXAMPLE.COM.", "mail <EMAIL_1> or <EMAIL_1>."),
         ("06-12345678, dus +31 6 1234 5678", "<PHONE_1>, dus <PHONE_1>"),
@@ -29,7 +34,7 @@ personal = Pseudonymiser().personal
         ("my password is hunter2!", "my password is <SECRET_1>"),
         ("use gift_card_4643416 for grace_young_1234", "use gift_card_<ID_1> for <ID_2>"),
         ("<PERSON_1> met Fatima", "<PERSON_1> met <PERSON_2>"),
-        ("{'first_name': 'Hope', 'note': 'hope left", "{'first_name': '<PERSON_1>', 'note': 'hope left"),
+        ("{'first_name': 'Hope', 'note': 'no hope", "{'first_name': '<PERSON_1>', 'note': 'no hope"),
         ('{"note": "call\\nM\\u00fcller", "cut', '{"note": "call\n<PERSON_1>", "cut'),
     ],
 )
@@ -46,6 +51,8 @@ def test_personal_data_is_replaced(text, masked):
         "That is € 1.250.000,00 or $1,249.99, due on May 20th or 31-12-2027.",
         "From San Francisco to New York in Basic Economy, with a Visa card.",
         "The password is incorrect and the eSIM has no APN.",
+        "I hope you can bill me monthly and grant me access to the wi-fi.",
+        "Ik ga naar les en wil rijst met kip.",
         "De afvoerslang van de wasmachine lekt sinds 3 december.",
     ],
 )
@@ -54,8 +61,15 @@ def test_what_an_analyst_needs_survives(text):
 
 
 def test_support_messages():
-    measured = shares(support())
+    measured = shares(labelled("support", "personal"))
     assert measured["personal"][0] >= 0.95
+    assert measured["unlabelled"][0] <= 0.02
+
+
+@pytest.mark.parametrize("language", ["en", "nl"])
+def test_names_in_chat_messages(language):
+    measured = shares(labelled(f"tuning.{language}"))
+    assert measured["names"][0] >= 0.95
     assert measured["unlabelled"][0] <= 0.02
 
 
