@@ -22,7 +22,7 @@ def runs_compare(baseline: Run, candidate: Run, margin: float = MARGIN) -> Compa
 def comparison_of(baseline: Run, candidate: Run, steps: list[PairedStep], margin: float) -> Comparison:
     for run in (baseline, candidate):
         if not run.is_finished:
-            raise Conflict(f"The run {run.id} has not finished yet.")
+            raise Conflict(_("The run %(id)s has not finished yet.") % {"id": run.id})
     pairs, changes = _by_scenario(steps, MEASURED, _gain), Counter(step.change for step in steps)
     measured = statistics.verdict(pairs, margin)
     verdict = _despite_unknowns(measured, steps, margin)

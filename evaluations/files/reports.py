@@ -6,6 +6,8 @@ from itertools import chain, product
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from django.utils.translation import gettext as _
+
 from evaluations.files.delimited import csv_write
 from evaluations.runs.models import Run, steps_of
 from evaluations.runs.scoring import is_undecided, misses
@@ -42,7 +44,7 @@ def run_write(run: Run, file_format: str) -> bytes:
     if file_format == "json":
         return run_json(run, indent=2)
     if run.expired_at:
-        raise Conflict("The run has expired, so it has no steps left. Its totals export as JSON.")
+        raise Conflict(_("The run has expired, so it has no steps left. Its totals export as JSON."))
     if file_format == "junit":
         return _junit(run)
     return csv_write(chain([_COLUMNS], map(_row, _planned(run))))

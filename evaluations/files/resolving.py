@@ -2,6 +2,7 @@
 
 from django.conf import settings
 from django.db.models import Q
+from django.utils.translation import gettext
 
 from evaluations.files.reading import Parsed, suite_read
 from evaluations.files.schemas import SuiteFile, Upload
@@ -36,7 +37,8 @@ def namesake_of(actor: Actor, file: SuiteFile) -> Suite | None:
     found = list(named.filter(pk=file.id or "")) or list(named[:2])
     if len(found) > 1:
         raise Conflict(
-            f"More than one suite is named {file.name}. Put the id of one in the file, or rename it."
+            gettext("More than one suite is named %(name)s. Put the id of one in the file, or rename it.")
+            % {"name": file.name}
         )
     return found[0] if found else None
 
@@ -61,9 +63,12 @@ def fields_from(actor: Actor, parsed: Parsed, suite: Suite | None) -> Json:
 def _agent_ids(actor: Actor, file: SuiteFile, suite: Suite | None) -> list[str]:
     linked, wanted = suite.content["agents"] if suite else [], file.agent_names
     if not wanted and not linked:
-        raise Invalid("agents", "The file names no agent. Choose at least one.")
+        raise Invalid("agents", gettext("The file names no agent. Choose at least one."))
     agents = Agent.visible_to(actor).filter(Q(name__in=wanted) | Q(pk__in=wanted)).values_list("name", "id")
     ids = dict(agents) | {agent_id: agent_id for agent_id in [*linked, *(agent_id for _, agent_id in agents)]}
     if unknown := [name for name in wanted if name not in ids]:
-        raise Invalid("agents", f"There is no agent named {unknown[0]}. Make it, or choose another.")
+        raise Invalid(
+            "agents",
+            gettext("There is no agent named %(name)s. Make it, or choose another.") % {"name": unknown[0]},
+        )
     return list(dict.fromkeys(ids[name] for name in wanted)) or linked

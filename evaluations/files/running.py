@@ -19,7 +19,7 @@ from tenants.schemas import Json
 
 
 def file_run(actor: Actor, data: FileRunIn) -> list[Run]:
-    """Preview runs, which publish nothing. A suite of the same name lends its key and its ids."""
+    """Preview runs, which publish nothing. A suite of the same name lends its key, ids and concurrency."""
     parsed = files_read(data.files, judge_model=data.judge_model, agents=data.agent_id and [data.agent_id])
     suite = namesake_of(actor, parsed.suite)
     need_starter(actor, suite)
@@ -31,9 +31,7 @@ def file_run(actor: Actor, data: FileRunIn) -> list[Run]:
         fields["scenarios"] = scenarios_prepare(actor, fields["scenarios"], [])
     except Invalid as refusal:
         raise located(refusal, parsed.tree) from None
-    return _queue(
-        actor, suite, (suite.content | {"concurrency": suite.concurrency} if suite else {}) | fields, data
-    )
+    return _queue(actor, suite, (suite.content if suite else {}) | fields, data)
 
 
 @transaction.atomic
@@ -44,7 +42,7 @@ def _queue(actor: Actor, suite: Suite | None, content: Json, data: FileRunIn) ->
         "suite": suite,
         "suite_version": suite and suite.version,
         "judge_model": judge and model_named(actor.organisation, judge, "judge_model"),
-        "concurrency": content.get("concurrency"),
+        "concurrency": content.get("concurrency") or (suite and suite.concurrency),
         "repeats": data.repeats,
         "purpose": "preview",
         "hidden": actor.user is not None,

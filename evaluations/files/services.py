@@ -3,6 +3,7 @@
 from collections import Counter
 
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from evaluations.files.fitting import located
 from evaluations.files.identities import ids_fill
@@ -82,7 +83,10 @@ def _target(actor: Actor, file: SuiteFile, data: ImportIn) -> Suite | None:
         file.name = data.name or suite.name
         return suite
     if (namesake := namesake_of(actor, file)) and not data.replace:
-        raise Conflict(f"There is already a suite named {file.name}. Give another name, or replace it.")
+        raise Conflict(
+            _("There is already a suite named %(name)s. Give another name, or replace it.")
+            % {"name": file.name}
+        )
     return namesake
 
 

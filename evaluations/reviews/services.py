@@ -5,6 +5,7 @@ from collections import defaultdict
 from django.db import transaction
 from django.db.models import Count, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from evaluations.checks import is_judged
 from evaluations.reviews.kappa import agreement
@@ -50,14 +51,14 @@ def is_reviewable(result: StepResult, check: Json) -> bool:
 
 def _reviewable(run: Run, data: ReviewIn) -> StepResult:
     if not run.is_finished or run.expired_at:
-        raise Conflict("Only a run that has finished, and has not expired, can be reviewed.")
+        raise Conflict(_("Only a run that has finished, and has not expired, can be reviewed."))
     result = run.results.filter(**data.model_dump(include={"scenario_id", "step_id", "repeat"})).first()
     if result is None:
         raise Invalid("step_id", "The run has no result for this scenario, step and repeat.")
     if data.check >= len(result.checks) or not is_reviewable(result, result.checks[data.check]):
-        raise Invalid("check", "Only a judged check of an answer can be reviewed.")
+        raise Invalid("check", _("Only a judged check of an answer can be reviewed."))
     if data.outcome != result.checks[data.check]["outcome"] and not data.note.strip():
-        raise Invalid("note", "Say why you overrule the judge.")
+        raise Invalid("note", _("Say why you overrule the judge."))
     return result
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import Count
+from django.utils.translation import gettext
 
 from evaluations.runs.models import Run, steps_of
 from evaluations.runs.scoring import is_undecided
@@ -37,13 +38,13 @@ def run_regrade(actor: Actor, run: Run) -> Run:
     """Grade the stored answers with today's checks and judge, as far as the steps are the same."""
     _need_whole(actor, run)
     if run.suite is None or run.suite.version is None:
-        raise Conflict("Only a run of a published evaluation can be graded again.")
+        raise Conflict(gettext("Only a run of a published evaluation can be graded again."))
     played, today = {scenario["id"]: scenario for scenario in run.scenarios}, run.suite.content
     scenarios = [
         kept for s in today["scenarios"] if s["id"] in played and (kept := _answered(s, played[s["id"]]))
     ]
     if not scenarios:
-        raise Conflict("Every scenario has changed since this run, so it has no answer to grade.")
+        raise Conflict(gettext("Every scenario has changed since this run, so it has no answer to grade."))
     fields = suite_fields(run.suite, run.suite.version, today) | {
         "concurrency": None,
         "subject_id": run.subject_id,
@@ -64,9 +65,9 @@ def _settled(run: Run, include_failed: bool) -> Counter[int]:
 def _need_whole(actor: Actor, run: Run) -> None:
     need_starter(actor, run.suite)
     if not run.is_finished:
-        raise Conflict("The run has not finished yet.")
+        raise Conflict(gettext("The run has not finished yet."))
     if run.expired_at:
-        raise Conflict("The run's results have expired.")
+        raise Conflict(gettext("The run's results have expired."))
 
 
 def _queue(actor: Actor, run: Run, scenarios: list[Json], **fields: Any) -> Run:

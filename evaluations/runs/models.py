@@ -78,6 +78,8 @@ class Run(Owned, Leased):
     def reach(cls, actor: Actor) -> models.Q:
         allowed = actor.allowed("agents", "agent__name")
         reach = allowed | models.Q(created_by=actor.label) if allowed else allowed
+        if actor.subject:
+            reach &= models.Q(subject_id=None) | models.Q(subject_id=actor.subject_id)
         return reach & models.Q(hidden=False) if actor.key else reach
 
     @property

@@ -7,6 +7,7 @@ from datetime import timedelta
 from django.db.models import F, QuerySet, Window
 from django.db.models.functions import RowNumber
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from evaluations.checks.fields import check_line
 from evaluations.reviews.services import is_reviewable
@@ -33,7 +34,7 @@ def runs_listed(actor: Actor) -> QuerySet[Run]:
 def run_read(actor: Actor, run_id: str) -> Run:
     if run := runs_listed(actor).filter(pk=run_id).first():
         return run
-    raise NotFound(f"There is no run {run_id[:200]}.")
+    raise NotFound(gettext("There is no run %(run_id)s.") % {"run_id": run_id[:200]})
 
 
 @dataclass

@@ -6,6 +6,7 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext as _
 from pydantic import Field
 
 from evaluations.runs.grid import PAGE, Cell, Show, Survey, cells_of, first_reasons
@@ -110,7 +111,7 @@ def step_context(actor: Actor, run: Run, scenario: int, number: int, repeat: int
     """`scenario` and `number` count from 1. Without a repeat, the first that did not pass is shown."""
     steps = steps_of(run.scenarios[scenario - 1]) if 0 < scenario <= len(run.scenarios) else []
     if not 0 < number <= len(steps):
-        raise NotFound("The run has no such step, or its results have expired.")
+        raise NotFound(_("The run has no such step, or its results have expired."))
     plays = list(run.results.filter(place=scenario - 1, position=number - 1).defer("exchange"))
     result = _chosen(plays, repeat)
     checks = checks_of(steps[number - 1], result)

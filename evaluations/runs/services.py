@@ -4,6 +4,7 @@ from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from evaluations.runs.models import Run, RunPlan, steps_of
 from evaluations.suites.models import NEEDS
@@ -69,16 +70,22 @@ def plan_queue(actor: Actor, plan: RunPlan) -> Run:
 
 def _need_playable(runner: Actor, agent: Agent, definition: Json, scenarios: list[Json], field: str) -> None:
     if not scenarios:
-        raise Conflict("The evaluation has no scenarios.")
+        raise Conflict(_("The evaluation has no scenarios."))
     if not runner.allows("agents", agent.name):
         raise Invalid(
-            field, f"The policy of the key that the run would use does not allow the agent {agent.id}."
+            field,
+            _("The policy of the key that the run would use does not allow the agent %(id)s.")
+            % {"id": agent.id},
         )
     if not runner.may_use("agents", agent.name):
         raise Invalid(field, f"The rules do not let this person use the agent {agent.id}.")
     need_runnable(agent, definition, field)
     if definition["endpoint"] and any(scenario["tool_mocks"] for scenario in scenarios):
-        raise Invalid(field, f"{agent.name} runs its own tools, so it cannot play scenarios with tool_mocks.")
+        raise Invalid(
+            field,
+            _("%(name)s runs its own tools, so it cannot play scenarios with tool_mocks.")
+            % {"name": agent.name},
+        )
 
 
 @transaction.atomic
@@ -87,7 +94,7 @@ def run_cancel(actor: Actor, run: Run) -> Run:
     actor.need(*NEEDS, role=Role.EDITOR, on=run.suite)
     run = Run.find(actor, run.id, lock=True)
     if run.is_finished:
-        raise Conflict(f"The run has already ended as {run.status}.")
+        raise Conflict(_("The run has already ended as %(status)s.") % {"status": run.status})
     audit(actor, "evaluations.run.cancelled", run.id)
     run_finish(run, "cancelled", f"Cancelled by {actor.label}.")
     return run
@@ -100,4 +107,5 @@ def run_finish(run: Run, status: str, reason: str | None) -> None:
     run.results.filter(exchange__isnull=False).update(exchange=None)
     if not run.hidden:
         about = {"run_id": run.id, "evaluation_id": run.suite_id, "agent_id": run.agent_id}
-        event_emit(run.organisation_id, "evaluations.run.finished", **about, status=status, score=run.score)
+        outcome: Json = {"purpose": run.purpose, "status": status, "score": run.score}
+        event_emit(run.organisation_id, "evaluations.run.finished", **about, **outcome)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from evaluations.runs.models import Run, RunPlan
 from evaluations.runs.schemas import RunIn
@@ -61,7 +62,7 @@ def runner_for(actor: Actor, suite: Suite | None) -> Actor:
     named = suite.run_as_key_id if suite else None
     if named in (None, actor.key_id):
         if actor.key is None:
-            raise Conflict("The evaluation must first name a key to run as (run_as_key_id).")
+            raise Conflict(_("The evaluation must first name a key to run as (run_as_key_id)."))
         if not actor.subject and _only_for_people(actor):
             raise Invalid(rules.FIELD, "The key's policy lets it work only for a person, and none is named.")
         return actor
@@ -69,9 +70,11 @@ def runner_for(actor: Actor, suite: Suite | None) -> Actor:
         raise Invalid(rules.FIELD, "This evaluation runs as another key, so it cannot work for a person.")
     runner = key_actor(id=str(named), organisation_id=actor.organisation.id)
     if runner is None:
-        raise Invalid("run_as_key_id", "The key that the evaluation names is deleted, disabled or expired.")
+        raise Invalid(
+            "run_as_key_id", _("The key that the evaluation names is deleted, disabled or expired.")
+        )
     if not runner.has("threads"):
-        raise Invalid("run_as_key_id", "The key that the evaluation names lacks the capability threads.")
+        raise Invalid("run_as_key_id", _("The key that the evaluation names lacks the capability threads."))
     if _only_for_people(runner):
         raise Invalid("run_as_key_id", "The key that the evaluation names may only work for a person.")
     return runner
@@ -111,6 +114,7 @@ def _agents(actor: Actor, linked: list[str], data: RunIn) -> list[Agent]:
     found = (existing.exclude(version=None) if actor.key else existing).in_bulk(wanted)
     if gone := [agent_id for agent_id in wanted if agent_id not in found]:
         raise Invalid(
-            "agent_id" if data.agent_id else "agents", f"The agent {gone[0]} does not exist any more."
+            "agent_id" if data.agent_id else "agents",
+            _("The agent %(name)s does not exist any more.") % {"name": gone[0]},
         )
     return [found[agent_id] for agent_id in wanted]

@@ -4,6 +4,7 @@ from datetime import datetime
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.timezone import now
+from django.utils.translation import gettext as _
 
 from evaluations.runs.services import need_starter
 from evaluations.runs.starting import runner_for
@@ -33,7 +34,7 @@ def schedule_create(actor: Actor, data: ScheduleIn) -> Schedule:
     actor.need("schedules")
     need_starter(actor, suite)
     if suite.version is None:
-        raise Conflict("Publish the evaluation before you schedule it.")
+        raise Conflict(_("Publish the evaluation before you schedule it."))
     runner_for(replace(actor, subject=None), suite)
     schedule = Schedule.objects.create(
         organisation=actor.organisation,

@@ -1,6 +1,7 @@
 """Checking a suite's content against the organisation, and giving out ids."""
 
 from django.conf import settings
+from django.utils.translation import gettext as _
 
 from evaluations.suites.scenarios import Scenario
 from evaluations.suites.schemas import Measured
@@ -30,7 +31,9 @@ def scenarios_prepare(actor: Actor, scenarios: list[Json], previous: list[Json])
     """Scenarios that did not change are not read again, so a write costs the same in a large suite."""
     if len(scenarios) > max(settings.MAX_SCENARIOS, len(previous)):
         raise Invalid(
-            "scenarios", f"A suite holds at most {settings.MAX_SCENARIOS} scenarios (CORE_MAX_SCENARIOS)."
+            "scenarios",
+            _("A suite holds at most %(most)s scenarios (CORE_MAX_SCENARIOS).")
+            % {"most": settings.MAX_SCENARIOS},
         )
     known, secrets = {scenario["id"]: scenario for scenario in previous}, secret_variables(actor.organisation)
     prepared = []
@@ -47,7 +50,9 @@ def scenario_prepare(data: Json, secrets: set[str], at: str = "") -> Json:
     except Invalid as error:
         raise error.under(at) from None
     if leaked := sorted(secrets & scenario.tool_variables.keys()):
-        raise Invalid(f"{at}tool_variables.{leaked[0]}", "A tool declares this secret, and a suite is not.")
+        raise Invalid(
+            f"{at}tool_variables.{leaked[0]}", _("A tool declares this secret, and a suite is not.")
+        )
     scenario.id = scenario.id or new_id("evs")
     for step in scenario.steps:
         step.id = step.id or new_id("evt")

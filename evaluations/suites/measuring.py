@@ -1,10 +1,10 @@
 """Which suites measure an agent."""
 
-from django.db.models import Func, IntegerField, JSONField, OuterRef, QuerySet, Subquery
+from django.db.models import Func, JSONField, OuterRef, QuerySet, Subquery
 from django.db.models.fields.json import HasAnyKeys
 from django.db.models.functions import Coalesce
 
-from evaluations.suites.models import Suite, SuiteVersion
+from evaluations.suites.models import Suite, SuiteVersion, scenario_count
 from tenants.actors import Actor
 
 
@@ -15,9 +15,6 @@ def suites_measuring(actor: Actor, agent_ids: list[str], *, drafts: bool = False
     shown = SuiteVersion.objects.filter(pk=Coalesce(OuterRef("current_id"), Subquery(newest)))
     content = Subquery(shown.values("content"))
     agents = Func(content, template="(%(expressions)s -> 'agents')::jsonb", output_field=JSONField())
-    size = Func(
-        content, template="json_array_length(%(expressions)s -> 'scenarios')", output_field=IntegerField()
-    )
     suites = Suite.visible_to(actor) if drafts else Suite.listed(actor).filter(version__isnull=False)
     theirs = suites.filter(HasAnyKeys(agents, agent_ids)) if agent_ids else suites.none()
-    return theirs.order_by(size.desc(), "id")
+    return theirs.order_by(scenario_count(content).desc(), "id")

@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils.translation import gettext as _
 
 from evaluations.suites.content import content_prepare
 from runtime.agents.models import Agent
@@ -43,7 +44,7 @@ class Suite(Versioned):
     def need_publishable(self, content: Json) -> None:
         """To a key such an agent does not exist, so every run that a key or a schedule starts would fail."""
         if agent := Agent.objects.filter(pk__in=content["agents"], version=None, deleted_at=None).first():
-            raise Invalid("agents", f"Publish the agent {agent.name} first.")
+            raise Invalid("agents", _("Publish the agent %(name)s first.") % {"name": agent.name})
 
     def remove(self) -> None:
         """Its versions, runs and schedules go with it. The runs' conversations stay."""
@@ -52,3 +53,9 @@ class Suite(Versioned):
 
 class SuiteVersion(Version):
     parent = parent_of(Suite)
+
+
+def scenario_count(content: models.F | models.Subquery) -> models.Func:
+    """Counted by the database, since the content can be megabytes."""
+    template = "json_array_length(%(expressions)s -> 'scenarios')"
+    return models.Func(content, template=template, output_field=models.IntegerField())

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from django.db.models import Exists, F, Func, IntegerField, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 
 from evaluations.checks.fields import check_line
 from evaluations.runs.models import Run
-from evaluations.suites.models import NEEDS, Suite, SuiteVersion
+from evaluations.suites.models import NEEDS, Suite, SuiteVersion, scenario_count
 from runtime.agents.models import Agent
 from runtime.versions.changes import Describe
 from runtime.versions.models import DRAFT
@@ -26,11 +26,7 @@ def suites_summarised(actor: Actor) -> QuerySet[Any]:
     """Each with its size and its last regular run, and without its content, which can be megabytes."""
     actor.need(*NEEDS)
     runs = Run.objects.filter(suite=OuterRef("pk"), purpose="regular").order_by("-id")
-    size = Func(
-        F("current__content"),
-        template="json_array_length(%(expressions)s -> 'scenarios')",
-        output_field=IntegerField(),
-    )
+    size = scenario_count(F("current__content"))
     drafts = SuiteVersion.objects.filter(parent=OuterRef("pk"), status=DRAFT)
     return Suite.visible_to(actor).annotate(
         size=size, drafted=Exists(drafts), run_id=Subquery(runs.values("id")[:1])

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
+from django.utils.translation import gettext as _
 from pydantic import (
     AfterValidator,
     Field,
@@ -25,7 +26,7 @@ SIMULATION = "evt_simulation"  # The step id under which a simulation has its re
 
 def _said(text: str) -> str:
     if not text.strip():
-        raise ValueError("Write something here")
+        raise ValueError(_("Write something here"))
     return text
 
 
@@ -34,7 +35,7 @@ def ids_check(ids: Iterable[str | None]) -> None:
     seen = set()
     for index, item_id in enumerate(ids):
         if item_id and item_id in seen:
-            raise field_error(f"The id {item_id} is used twice", index, "id")
+            raise field_error(_("The id %(item_id)s is used twice") % {"item_id": item_id}, index, "id")
         seen.add(item_id)
 
 
@@ -69,7 +70,7 @@ class ToolMock(Schema):
     @model_validator(mode="after")
     def _one_answer(self) -> Self:
         if (self.result is None) == (self.error is None):
-            raise field_error("Give either a result or an error", "result")
+            raise field_error(_("Give either a result or an error"), "result")
         return self
 
 
@@ -107,7 +108,7 @@ class Scenario(Schema):
     @model_validator(mode="after")
     def _has_a_conversation(self) -> Self:
         if not self.steps and not self.simulation:
-            raise field_error("A scenario needs at least one step, or a simulation", "steps")
+            raise field_error(_("A scenario needs at least one step, or a simulation"), "steps")
         return self
 
 

@@ -238,3 +238,12 @@ def test_an_idempotency_key_gives_the_first_answer_again(api, build, suites):
     path = f"/evaluations/{suites.make(build.agent(), scenario('one'))['id']}/runs"
     first, second = (api.post(path, {}, headers={"Idempotency-Key": "k"}, expect=202) for _ in range(2))
     assert first == second and len(api.list(path)) == 1
+
+
+def test_a_caller_who_acts_for_one_person_does_not_see_the_run_for_another(api, build, suites):
+    suite = suites.make(build.agent(), scenario("What do I earn?"))
+    path = f"/evaluations/{suite['id']}/runs"
+    plain, (annas,) = suites.run(suite), api.for_subject("anna").post(path, {})["data"]
+    assert [run["id"] for run in api.for_subject("bob").list(path)] == [plain["id"]]
+    api.for_subject("bob").get(f"/runs/{annas['id']}/export", expect=404)
+    assert len(api.for_subject("anna").list(path)) == len(api.list(path)) == 2

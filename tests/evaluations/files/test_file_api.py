@@ -5,6 +5,7 @@ import json
 import pytest
 from junitparser import Error, Failure, JUnitXml
 
+from evaluations.runs.models import Run
 from tenants.operators.roles import Role
 from tests.support.clients import at_once
 from tests.support.files import suite_yaml, upload
@@ -161,14 +162,17 @@ def test_running_a_file_publishes_nothing(api, shop):
         "failed",
         0.5,
     )
+    assert api.get("/events")["data"][-1]["data"]["purpose"] == "preview"
     assert run["total_steps"] == 4 and api.list("/evaluations") == []
 
 
-def test_a_file_borrows_the_key_and_the_ids_of_the_suite_with_its_name(api, suites, shop):
+def test_a_file_borrows_the_key_the_ids_and_the_concurrency_of_the_suite_with_its_name(api, suites, shop):
     other = api.with_key()
-    suite = suites.make(shop, scenario("a", title="Case 1"), name="Support", run_as_key_id=other.key_id)
+    fields = {"name": "Support", "run_as_key_id": other.key_id, "concurrency": 1}
+    suite = suites.make(shop, scenario("a", title="Case 1"), **fields)
     (run,) = api.post("/runs", upload(suite_yaml("a")), expect=202)["data"]
     assert (run["evaluation_id"], run["run_as_key_id"]) == (suite["id"], other.key_id)
+    assert Run.objects.get().concurrency == 1
     assert (
         api.get(f"/runs/{run['id']}")["scenarios"][0]["steps"][0]["id"]
         == suite["scenarios"][0]["steps"][0]["id"]
