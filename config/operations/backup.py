@@ -14,6 +14,7 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from config import postgres
 from config.home import SECRET_NAMES, OperationError, adopt_secret, data_dir, database_url, known_secret
+from config.server.startup import secrets_fit
 
 DUMP = "database.dump"
 
@@ -58,6 +59,12 @@ def _write(archive: ZipFile) -> None:
         if not (value := known_secret(name)):
             raise OperationError(f"Set CORE_{name.upper()} as it is on the servers. A backup needs it.")
         archive.writestr(name, value)
+    with psycopg.connect(database_url()) as connection:
+        if not secrets_fit(connection.cursor()):
+            raise OperationError(
+                "The database was last started with other secrets, so this backup could not open its "
+                "credentials. Set CORE_SECRET_KEY and CORE_ENCRYPTION_KEY as they are on the servers."
+            )
     with (
         archive.open(DUMP, "w", force_zip64=True) as dump,
         _client("pg_dump", ["--format=custom"]) as process,

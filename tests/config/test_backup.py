@@ -19,6 +19,9 @@ def test_a_restored_backup_has_the_same_suites_runs_and_working_keys(
     assert file.stat().st_mode & 0o077 == 0
     assert "exists already" in original.run("backup", file).stderr
     assert "not empty" in original.run("restore", file).stderr
+    stale = instances(env={"CORE_DATA_DIR": str(original.data_dir), "CORE_ENCRYPTION_KEY": "stale"})
+    assert "other secrets" in stale.run("backup", tmp_path / "useless.zip").stderr
+    assert not (tmp_path / "useless.zip").exists()
     original.stop()
 
     copy = instances()
