@@ -292,3 +292,20 @@ def test_a_thread_goes_on_only_with_its_own_agent_and_person(api, build):
     body = {"agent_id": agent["id"], "input": "Hi", "thread_id": build.say(agent, "Hi")["thread_id"]}
     assert api.invalid("POST", "/responses", body | {"agent_id": build.agent()["id"]}) == ["thread_id"]
     assert api.for_subject("u1").invalid("POST", "/responses", body) == ["thread_id"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "status", "read"),
+    [
+        ("description:\xa0Pasted from a page", 201, "Pasted from a page"),
+        ("description: For C# code  # A remark", 201, "For C# code"),
+        ('description: "Use when: order #12 is late"', 201, "Use when: order #12 is late"),
+        ("description: Use when: an order is late", 422, "Line 3 is not YAML"),
+        ("description: When order #12 is late", 422, "Put it in quotes"),
+    ],
+)
+def test_a_skills_description_is_read_whole_or_refused_with_the_fix(api, typed, status, read):
+    answer = api.post(
+        "/skills", {"name": "a", "skill_md": f"---\nname: a\n{typed}\n---\nBody"}, expect=status
+    )
+    assert answer["description"] == read if status == 201 else read in answer["detail"]
