@@ -1,5 +1,7 @@
 from urllib.parse import urlsplit
 
+from django.utils.translation import gettext as _
+
 from tenants.errors import Invalid
 
 
@@ -10,4 +12,4 @@ def origin_of(url: str | None) -> str:
 def need_same_origin(field: str, old_url: str | None, new_url: str | None) -> None:
     """Stored credentials never follow a URL to another host: whoever moves it must know them."""
     if origin_of(old_url) != origin_of(new_url):
-        raise Invalid(field, "The address has changed, so give this again, or remove it.")
+        raise Invalid(field, _("The address has changed, so give this again, or remove it."))

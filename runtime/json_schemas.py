@@ -8,6 +8,8 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
+from django.utils.translation import gettext as _
+
 from runtime.patterns import MAX_PATTERN, compiled, search
 from tenants.columns import mended
 from tenants.schemas import Json
@@ -32,7 +34,7 @@ def schema_check(schema: Json) -> None:
     try:
         _dialect(schema).check_schema(schema, format_checker=None)
     except SchemaError as error:
-        raise ValueError(f"Not a valid JSON Schema: {_described(error)}") from None
+        raise ValueError(_("Not a valid JSON Schema: %(reason)s") % {"reason": _described(error)}) from None
     _parts_check(schema)
     # Shows a schema that refers to itself without ever looking at the value.
     mismatch(schema, None, 2 * MAX_VALUES)
@@ -116,7 +118,10 @@ def _part_check(part: Json, resolver: Any) -> None:
         try:
             resolver.lookup(str(reference))
         except (Unresolvable, TypeError):
-            raise ValueError(f"$ref {reference} is not in this schema; nothing remote is fetched") from None
+            raise ValueError(
+                _("$ref %(reference)s is not in this schema; nothing remote is fetched")
+                % {"reference": reference}
+            ) from None
 
 
 @cache

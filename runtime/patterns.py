@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 import re2
+from django.utils.translation import gettext as _
 from django.utils.translation.trans_null import gettext_noop
 from pydantic import AfterValidator, Field, StringConstraints, ValidationInfo, field_validator
 
@@ -27,7 +28,8 @@ def compiled(pattern: str) -> Any:
     except re2.error as error:
         reason = error.args[0].decode(errors="replace")
         raise ValueError(
-            f"Not a valid pattern: {reason}. The syntax is RE2's, without look-around or back-references"
+            _("Not a valid pattern: %(reason)s. The syntax is RE2's, without look-around or back-references")
+            % {"reason": reason}
         ) from None
 
 
@@ -48,7 +50,7 @@ def width(pattern: str) -> Width:
     # RE2 compiles a pattern that holds only empty character classes to one failing instruction.
     found = measure(pattern) if compiled(pattern).programsize > 1 else None
     if found is None:
-        raise ValueError("This pattern can never match. Write \\$ or \\^ for those characters themselves")
+        raise ValueError(_("This pattern can never match. Write \\$ or \\^ for those characters themselves"))
     return found
 
 
@@ -78,7 +80,7 @@ class ForbiddenPattern(Schema):
     @classmethod
     def _needs_text(cls, pattern: str) -> str:
         if width(pattern).shortest == 0:
-            raise ValueError("This pattern can match the empty string, so it could hit every answer")
+            raise ValueError(_("This pattern can match the empty string, so it could hit every answer"))
         return pattern
 
     @field_validator("max_match")
@@ -87,10 +89,13 @@ class ForbiddenPattern(Schema):
         longest = width(info.data["pattern"]).longest if "pattern" in info.data else 0
         if longest == UNBOUNDED:
             raise ValueError(
-                "A hit of this pattern can be any length. Replace * and + by a bound, as in {1,20}"
+                _("A hit of this pattern can be any length. Replace * and + by a bound, as in {1,20}")
             )
         if longest > max_match:
-            raise ValueError(f"A hit of this pattern can be {longest} characters long, more than {max_match}")
+            raise ValueError(
+                _("A hit of this pattern can be %(longest)s characters long, more than %(most)s")
+                % {"longest": longest, "most": max_match}
+            )
         return max_match
 
     def hit(self, text: str) -> str | None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from django.db import models
+from django.utils.translation import gettext as _
 
 from tenants.errors import CapabilityMissing, Forbidden, NotFound
 from tenants.keys.models import Key
@@ -74,13 +75,17 @@ class Actor:
             if capability not in self.capabilities:
                 raise CapabilityMissing(f"This needs the capability {capability}.")
         if not self.holds(role, on):
-            raise CapabilityMissing(f"This needs the role {role.name.lower()}.")
+            raise CapabilityMissing(_("This needs the role %(role)s.") % {"role": role.label.lower()})
+
+    def need_oversight(self) -> None:
+        """The guard on every management read."""
+        self.need("management", role=Role.ADMINISTRATOR)
 
     def need_management(self) -> None:
         """The guard on every management write."""
-        self.need("management", role=Role.ADMINISTRATOR)
+        self.need_oversight()
         if self.key and any(above.key_management_reserved for above in self.key.organisation.lineage[1:]):
-            raise Forbidden("The organisation above this one has reserved key management.")
+            raise Forbidden(_("The organisation above this one has reserved key management."))
 
     def allows(self, kind: str, name: str) -> bool:
         return all(matches(policy.get(kind), name) for policy in self.policies)
@@ -108,7 +113,7 @@ def operator_actor(user: Operator, tenant_id: str) -> Actor:
     organisation = Organisation.objects.filter(pk=tenant_id).first()
     role = role_of(user, organisation) if organisation else None
     if organisation is None or role is None:
-        raise NotFound(f"There is no organisation {tenant_id[:200]}.")
+        raise NotFound(_("There is no organisation %(tenant_id)s.") % {"tenant_id": tenant_id[:200]})
     return Actor(organisation, user=user, role=role)
 
 

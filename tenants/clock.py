@@ -7,6 +7,7 @@ from typing import Annotated
 from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
+from django.utils.translation import gettext as _
 from pydantic import AfterValidator, Field, StringConstraints
 
 
@@ -35,20 +36,20 @@ def timezones() -> dict[str, str]:
 def _cron(value: str) -> str:
     fields = value.split()
     if len(fields) != 5:
-        raise ValueError("Give five fields: minute, hour, day of month, month and day of week")
+        raise ValueError(_("Give five fields: minute, hour, day of month, month and day of week"))
     try:
         next_moment(value, "UTC", datetime.now(UTC))
     except CronSimError as error:
-        raise ValueError(f"Not a cron expression: {str(error).lower()}") from error
+        raise ValueError(_("Not a cron expression: %(reason)s") % {"reason": str(error).lower()}) from error
     except StopIteration as error:
-        raise ValueError("This cron expression is never due") from error
+        raise ValueError(_("This cron expression is never due")) from error
     return " ".join(fields)
 
 
 def _timezone(value: str) -> str:
     if name := timezones().get(value.strip().lower()):
         return name
-    raise ValueError("Not a time zone. Give an IANA name, such as Europe/Amsterdam or UTC")
+    raise ValueError(_("Not a time zone. Give an IANA name, such as Europe/Amsterdam or UTC"))
 
 
 Cron = Annotated[str, StringConstraints(max_length=200), AfterValidator(_cron), Field(examples=["0 3 * * 1"])]

@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Annotated, Any
 
 from django.conf import settings
+from django.utils.translation import gettext
 from pydantic import AfterValidator, Field, StringConstraints
 from yarl import URL
 
@@ -186,26 +187,28 @@ def _url(text: str) -> str:
     try:
         url = URL(text)
     except ValueError:
-        raise ValueError("Input should be a valid URL") from None
+        raise ValueError(gettext("Input should be a valid URL")) from None
     if url.scheme not in ("http", "https") or not url.host or re.search(r"[\s\x00-\x1f]", text):
-        raise ValueError("Input should be an http or https URL without spaces")
+        raise ValueError(gettext("Input should be an http or https URL without spaces"))
     if url.user is not None or url.password is not None:
-        raise ValueError("A URL is shown to others, so give credentials as a key or a header instead")
+        raise ValueError(
+            gettext("A URL is shown to others, so give credentials as a key or a header instead")
+        )
     if "{" in url.host:
-        raise ValueError("The host cannot hold a variable")
+        raise ValueError(gettext("The host cannot hold a variable"))
     return text
 
 
 def _header_value(value: str) -> str:
     if not _HEADER_VALUE.fullmatch(value := value.strip()):
-        raise ValueError("Input should be one line of at most 8192 ASCII characters")
+        raise ValueError(gettext("Input should be one line of at most 8192 ASCII characters"))
     return value
 
 
 def _header_names(headers: dict[str, str]) -> dict[str, str]:
     for name in headers:
         if not _HEADER_NAME.fullmatch(name) or name.lower() in _FRAMING_HEADERS:
-            raise ValueError(f"{name[:50]!r} cannot be set as a header")
+            raise ValueError(gettext("%(name)s cannot be set as a header") % {"name": f"{name[:50]!r}"})
     return headers
 
 

@@ -1,12 +1,15 @@
 """The base of every row that belongs to an organisation."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from django.db import models
+from django.db import IntegrityError, models
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from tenants.columns import Id
-from tenants.errors import Invalid, NotFound
+from tenants.errors import Conflict, Invalid, NotFound
 from tenants.ids import new_id
 
 if TYPE_CHECKING:
@@ -63,10 +66,20 @@ class Owned(Identified):
         rows = cls.visible_to(actor).filter(pk=id, **where)
         row = (rows.select_for_update(of=["self"], no_key=True) if lock else rows).first()
         if row is None:
-            message = f"There is no {cls._meta.verbose_name} {id[:200]}."
+            message = _("There is no %(kind)s %(id)s.") % {"kind": cls._meta.verbose_name, "id": id[:200]}
             raise Invalid(field, message) if field else NotFound(message)
         return row
 
 
 def newest_first(table: str) -> models.Index:
     return models.Index(fields=["organisation", "-id"], name=f"{table}_newest")
+
+
+@contextmanager
+def unique_name(row: Any) -> Iterator[None]:
+    """Around saving a row. The constraint decides, so two writers cannot both get the name."""
+    try:
+        yield
+    except IntegrityError:
+        words = {"name": row.name, "kind": row._meta.verbose_name}
+        raise Conflict(_("The name %(name)s is taken by another %(kind)s.") % words) from None

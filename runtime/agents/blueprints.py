@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from django.utils.translation import gettext as _
+
 from runtime.agents.models import Agent
 from runtime.agents.pins import pins_of
 from runtime.catalogue.connections import Route, route_for
@@ -32,7 +34,9 @@ def definition_of(content: Json) -> Json:
 
 def need_runnable(agent: Agent, content: Json, field: str) -> None:
     if not content["model"] and not content["endpoint"]:
-        raise Invalid(field, f"The agent {agent.name} has neither a model nor an endpoint yet.")
+        raise Invalid(
+            field, _("The agent %(name)s has neither a model nor an endpoint yet.") % {"name": agent.name}
+        )
 
 
 @dataclass
@@ -85,5 +89,5 @@ def _tools(actor: Actor, home: Organisation, names: list[str]) -> dict[str, Tool
         t.name: t for t in Tool.objects.filter(organisation=home, name__in=usable).select_related("connector")
     }
     if gone := [name for name in usable if name not in found]:
-        raise Conflict(f"The agent's tool {gone[0]} does not exist any more.")
+        raise Conflict(_("The agent's tool %(name)s does not exist any more.") % {"name": gone[0]})
     return {name: found[name].spec() for name in usable}

@@ -1,5 +1,7 @@
 """Checking an agent's content, and pinning what it refers to."""
 
+from django.utils.translation import gettext as _
+
 from runtime.agents.schemas import AgentContent, Pin
 from runtime.catalogue.connections import model_named
 from runtime.external.services import SECRETS, credentials_write
@@ -20,14 +22,17 @@ def content_prepare(actor: Actor, content: Json, previous: Json) -> Json:
     agent = AgentContent.parse({name: value for name, value in content.items() if name != "credentials"})
     agent.tools = list(dict.fromkeys(agent.tools))
     if agent.endpoint and (field := next((name for name in HOSTED_ONLY if getattr(agent, name)), None)):
-        raise Invalid(field, f"An agent with an endpoint runs elsewhere, so it cannot have {field}.")
+        raise Invalid(
+            field,
+            _("An agent with an endpoint runs elsewhere, so it cannot have %(field)s.") % {"field": field},
+        )
     if agent.model:
         _hosted_check(actor, agent, previous if previous.get("model") else {})
     if agent.prompt:
         _pin(actor, Prompt, agent.prompt, [previous.get("prompt")], "prompt")
     for index, pin in enumerate(agent.skills):
         if pin.id in (other.id for other in agent.skills[:index]):
-            raise Invalid(f"skills.{index}.id", "This skill is named twice.")
+            raise Invalid(f"skills.{index}.id", _("This skill is named twice."))
         _pin(actor, Skill, pin, previous.get("skills", []), f"skills.{index}")
     if agent.memory_store and agent.memory_store != previous.get("memory_store"):
         MemoryStore.find(actor, agent.memory_store, field="memory_store")
@@ -48,7 +53,7 @@ def _hosted_check(actor: Actor, agent: AgentContent, previous: Json) -> None:
     for name in added:
         actor.need_allowed("tools", name)
         if name not in known:
-            raise Invalid("tools", f"There is no tool named {name}.")
+            raise Invalid("tools", _("There is no tool named %(name)s.") % {"name": name})
 
 
 def _pin(actor: Actor, kind: type[Versioned], pin: Pin, pinned: list[Json | None], field: str) -> None:

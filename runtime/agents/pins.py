@@ -6,6 +6,7 @@ from operator import or_
 from typing import Any
 
 from django.db.models import Q
+from django.utils.translation import gettext as _
 
 from runtime.prompts.models import Prompt
 from runtime.skills.models import Skill
@@ -44,7 +45,11 @@ def need_published_pins(content: Json) -> None:
         if pin.version is None:
             raise Invalid(f"{pin.field}.version", pin.loss)
         if pin.version.is_draft:
-            raise Invalid(f"{pin.field}.version", f"Publish version {pin.number} of {pin.row.name} first.")
+            raise Invalid(
+                f"{pin.field}.version",
+                _("Publish version %(number)s of %(name)s first.")
+                % {"number": pin.number, "name": pin.row.name},
+            )
 
 
 def _resolved(kind: Any, pins: dict[str, Json]) -> list[Pinned]:

@@ -1,5 +1,6 @@
 from typing import Literal, Self
 
+from django.utils.translation import gettext as _
 from pydantic import Field, model_validator
 
 from runtime.external.schemas import Endpoint, EndpointIn
@@ -38,7 +39,7 @@ class AgentIn(AgentContent):
     @model_validator(mode="after")
     def _can_answer(self) -> Self:
         if not self.model and not self.endpoint:
-            raise field_error("An agent needs a model, or an endpoint", "model")
+            raise field_error(_("An agent needs a model, or an endpoint"), "model")
         return self
 
 

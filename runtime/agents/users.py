@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterator
 
+from django.utils.translation import gettext as _
+
 from runtime.agents.models import Agent
 from tenants.actors import Actor
 from tenants.errors import Conflict
@@ -25,7 +27,8 @@ def names_in_use(actor: Actor, field: str) -> set[str]:
 def need_unused(actor: Actor, name: str, agents: list[Agent]) -> None:
     if agents:
         names = [agent.name for agent in agents if actor.allows("agents", agent.name)]
-        raise Conflict(f"{name} is used by {', '.join(names[:10]) or 'an agent'}. Change that agent first.")
+        words = {"name": name, "names": ", ".join(names[:10]) or _("an agent")}
+        raise Conflict(_("%(name)s is used by %(names)s. Change that agent first.") % words)
 
 
 def _hosted(actor: Actor) -> list[Agent]:

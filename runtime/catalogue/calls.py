@@ -10,6 +10,8 @@ from runtime.llm.types import Connection, ModelError, Reply, Request, Usage
 from tenants.schemas import Json
 from tenants.usage.meter import Meter
 
+TOKEN_COUNTS = ("input_tokens", "cached_input_tokens", "output_tokens")
+
 
 class Halted(Exception):
     """The work that wanted this call has been stopped."""
@@ -72,8 +74,7 @@ class Caller:
 
 
 def token_counts(usage: Usage | None) -> Json:
-    names = ("input_tokens", "cached_input_tokens", "output_tokens")
-    return {name: getattr(usage, name, None) for name in names}
+    return {name: getattr(usage, name, None) for name in TOKEN_COUNTS}
 
 
 def _line(connection: Connection, usage: Usage | None) -> Json:

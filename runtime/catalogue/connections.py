@@ -1,5 +1,7 @@
 """From a model's name to the connections that serve it."""
 
+from django.utils.translation import gettext as _
+
 from runtime.catalogue.deployment import deployment_models
 from runtime.catalogue.models import ROUTER, ChatModel
 from runtime.llm.types import Connection
@@ -21,7 +23,7 @@ def route_for(actor: Actor, name: str, home: Organisation | None = None) -> Rout
     found = deployment_models() | found
     route = [connection_of(found[each]) for each in names if each in found]
     if not route:
-        raise Conflict(f"The model {name} does not exist any more.")
+        raise Conflict(_("The model %(name)s does not exist any more.") % {"name": name})
     return route
 
 
@@ -30,9 +32,9 @@ def model_named(organisation: Organisation, name: str, field: str, *, router: bo
     models = ChatModel.objects.filter(organisation=organisation)
     model = models.filter(name=name).first() or models.filter(pk=name).first()
     if model is None and name not in deployment_models():
-        raise Invalid(field, f"There is no model named {name}.")
+        raise Invalid(field, _("There is no model named %(name)s.") % {"name": name})
     if model and model.provider == ROUTER and not router:
-        raise Invalid(field, f"{name} is a router; name a chat model.")
+        raise Invalid(field, _("%(name)s is a router; name a chat model.") % {"name": name})
     return str(model.name) if model else name
 
 

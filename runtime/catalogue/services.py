@@ -1,4 +1,5 @@
-from django.db import IntegrityError, transaction
+from django.db import transaction
+from django.utils.translation import gettext as _
 
 from runtime.agents.users import agents_using, need_unused
 from runtime.catalogue.calls import Call, Caller
@@ -10,14 +11,13 @@ from runtime.credentials import need_same_origin
 from runtime.llm.providers import PROVIDERS
 from runtime.llm.types import ModelError, Request
 from runtime.versions.schemas import NameFilter
-from tenants import background
 from tenants.actors import Actor
 from tenants.api.paging import Page, page
 from tenants.audit.services import audit
 from tenants.errors import Conflict, Invalid, UpstreamFailed
+from tenants.owned import unique_name
 from tenants.schemas import Json
 from tenants.sealed import seal
-from tenants.usage.ledger import usage_book
 from tenants.usage.meter import Meter
 
 TEST_MESSAGE = "Answer with the one word: ready"
@@ -46,12 +46,9 @@ def model_test(actor: Actor, model_id: str) -> Call:
     actor.need_management()
     route, meter = route_for(actor, model_read(actor, model_id).name), Meter(actor)
     try:
-        return background.run(Caller(meter).ask(route, Request([{"role": "user", "content": TEST_MESSAGE}])))
+        return meter.run(Caller(meter).ask(route, Request([{"role": "user", "content": TEST_MESSAGE}])))
     except ModelError as error:
         raise UpstreamFailed(error.reason) from None
-    finally:
-        with meter.take() as bookings:
-            usage_book(bookings)
 
 
 @transaction.atomic
@@ -68,7 +65,7 @@ def model_update(actor: Actor, model_id: str, patch: ModelPatch) -> ChatModel:
     model = _own_model(actor, model_id)
     given = patch.model_fields_set
     if "provider" in given and (patch.provider == ROUTER) != (model.provider == ROUTER):
-        raise Invalid("provider", "A model cannot become a router, nor a router a model.")
+        raise Invalid("provider", _("A model cannot become a router, nor a router a model."))
     if model.has_api_key and model.provider != ROUTER and "api_key" not in given:
         need_same_origin("api_key", _address(vars(model)), _address(vars(model) | patch.given()))
     audit(actor, "models.updated", model.id, fields=sorted(given))
@@ -82,7 +79,9 @@ def model_delete(actor: Actor, model_id: str) -> None:
     if router := ChatModel.objects.filter(
         organisation=actor.organisation, routes_to__contains=[model.name]
     ).first():
-        raise Conflict(f"{model.name} is used by the router {router.name}.")
+        raise Conflict(
+            _("%(name)s is used by the router %(other)s.") % {"name": model.name, "other": router.name}
+        )
     audit(actor, "models.deleted", model.id)
     model.delete()
 
@@ -95,7 +94,7 @@ def _address(columns: Json) -> str:
 def _own_model(actor: Actor, model_id: str) -> ChatModel:
     actor.need_management()
     if model_read(actor, model_id).from_deployment:
-        raise Conflict("This model is set in the server's environment, and can only be changed there.")
+        raise Conflict(_("This model is set in the server's environment, and can only be changed there."))
     return ChatModel.find(actor, model_id, lock=True)
 
 
@@ -109,10 +108,8 @@ def _save(actor: Actor, model: ChatModel, data: ModelPatch) -> ChatModel:
         setattr(model, name, value)
     if (model.provider == ROUTER) != bool(model.routes_to):
         raise Invalid("models", "A router names at least one model, and only a router names any.")
-    try:
+    with unique_name(model):
         model.save(force_insert=model._state.adding)
-    except IntegrityError:
-        raise Conflict(f"The name {model.name} is taken by another model.") from None
     return model
 
 

@@ -4,6 +4,7 @@ from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal, Self
 
 import jmespath
+from django.utils.translation import gettext as _
 from pydantic import (
     AfterValidator,
     Field,
@@ -26,13 +27,13 @@ def _path(expression: str) -> str:
     try:
         jmespath.compile(expression)
     except (ValueError, RecursionError):
-        raise ValueError("Input should be a JMESPath expression, such as messages[-1].content") from None
+        raise ValueError(_("Input should be a JMESPath expression, such as messages[-1].content")) from None
     return expression
 
 
 def _host(pattern: str) -> str:
     if any(mark in pattern for mark in "/@ ") or not pattern.rpartition("*")[2].strip(".:"):
-        raise ValueError("Input should be a host, such as staging.example.com or *.preview.example.com")
+        raise ValueError(_("Input should be a host, such as staging.example.com or *.preview.example.com"))
     return pattern.lower()
 
 
@@ -61,7 +62,7 @@ class Endpoint(Schema):
         if schema is not None:
             schema_check(schema)
             if taken := [name for name in BUILT_IN if name in schema.get("properties", {})]:
-                raise ValueError(f"{taken[0]} is a built-in placeholder")
+                raise ValueError(_("%(name)s is a built-in placeholder") % {"name": taken[0]})
         return schema
 
     @field_validator("url", "request")
@@ -70,7 +71,8 @@ class Endpoint(Schema):
         declared = (info.data.get("variables") or {}).get("properties", {})
         if "variables" in info.data and (unknown := sorted(names_in(template) - {*BUILT_IN, *declared})):
             raise ValueError(
-                f"{unknown[0]} is not one of {', '.join(BUILT_IN)}, and not declared in variables"
+                _("%(name)s is not one of %(names)s, and not declared in variables")
+                % {"name": unknown[0], "names": ", ".join(BUILT_IN)}
             )
         return template
 
@@ -79,7 +81,7 @@ class Endpoint(Schema):
     def _request(cls, template: Any, info: ValidationInfo) -> Any:
         protocol = info.data.get("protocol")
         if protocol == "http" and template is None:
-            raise ValueError('The http protocol needs a template, such as {"message": "{{input}}"}')
+            raise ValueError(_('The http protocol needs a template, such as {"message": "{{input}}"}'))
         if protocol == "openai" and isinstance(template, list):
             raise ValueError("Input should be an object")
         return template
@@ -87,7 +89,7 @@ class Endpoint(Schema):
     @model_validator(mode="after")
     def _tool_calls_are_readable(self) -> Self:
         if self.reports_tool_calls and self.protocol == "http" and not self.tool_calls_path:
-            raise ValueError("With the http protocol, tool_calls_path says where the tool calls are")
+            raise ValueError(_("With the http protocol, tool_calls_path says where the tool calls are"))
         return self
 
     def trusts(self, url: str) -> bool:

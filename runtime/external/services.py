@@ -1,3 +1,5 @@
+from django.utils.translation import gettext as _
+
 from runtime.credentials import need_same_origin, origin_of
 from runtime.external.models import Credential
 from runtime.external.schemas import EndpointIn
@@ -33,7 +35,7 @@ def credentials_write(actor: Actor, endpoint: EndpointIn, held_id: str | None) -
     for name in sorted(held["secrets"].keys() - sent.keys()):
         need_same_origin(f"endpoint.{name}", held["origin"], endpoint.url)
         if set(endpoint.preview_hosts) - set(held["hosts"]):
-            raise Invalid(f"endpoint.{name}", "A new host would get this, so send it again.")
+            raise Invalid(f"endpoint.{name}", _("A new host would get this, so send it again."))
     secrets = {name: value for name, value in (held["secrets"] | sent).items() if value}
     bound = {"secrets": secrets, "origin": origin_of(endpoint.url), "hosts": sorted(endpoint.preview_hosts)}
     if not secrets:

@@ -1,12 +1,13 @@
-from django.db import IntegrityError, transaction
+from django.db import transaction
 
 from runtime.agents.users import agents_using, need_unused
 from runtime.memory.models import Memory, MemoryStore
 from runtime.memory.schemas import MemoryIn, MemoryPatch, StoreIn
 from tenants.actors import Actor
 from tenants.audit.services import audit
-from tenants.errors import Conflict, Forbidden, Invalid
+from tenants.errors import Forbidden, Invalid
 from tenants.operators.roles import Role
+from tenants.owned import unique_name
 
 
 def need_memory_writer(actor: Actor) -> None:
@@ -88,8 +89,6 @@ def _own_record(actor: Actor, memory_id: str) -> Memory:
 
 def _named(store: MemoryStore, name: str) -> MemoryStore:
     store.name = name
-    try:
+    with unique_name(store):
         store.save(force_insert=store._state.adding)
-    except IntegrityError:
-        raise Conflict(f"The name {name} is taken by another memory store.") from None
     return store

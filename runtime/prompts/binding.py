@@ -1,5 +1,7 @@
 """Holding a request's values to what a prompt or an endpoint declares."""
 
+from django.utils.translation import gettext as _
+
 from runtime.json_schemas import violation
 from tenants.errors import Invalid
 from tenants.schemas import Json
@@ -17,12 +19,16 @@ def bind(schema: Json | None, given: Json) -> Json:
         if name in given:
             if problem := violation(rule, given[name]):
                 raise Invalid(
-                    f"variables.{name}", f"The value of the variable {name} does not fit: {problem}"
+                    f"variables.{name}",
+                    _("The value of the variable %(name)s does not fit: %(reason)s")
+                    % {"name": name, "reason": problem},
                 )
             values[name] = given[name]
         elif "default" in rule:
             values[name] = rule["default"]
     for name in (schema or {}).get("required", []):
         if name not in values:
-            raise Invalid(f"variables.{name}", f"The required variable {name} has no value.")
+            raise Invalid(
+                f"variables.{name}", _("The required variable %(name)s has no value.") % {"name": name}
+            )
     return values

@@ -1,3 +1,5 @@
+from django.utils.translation import gettext as _
+
 from runtime.json_schemas import violation
 from runtime.placeholders import names_in
 from runtime.prompts.binding import declared
@@ -19,7 +21,8 @@ class Prompt(Versioned):
         used = names_in(prompt.template) | set((prompt.variables or {}).get("required", []))
         if unknown := sorted(used - variables.keys()):
             raise Invalid(
-                "variables", f"The variable {unknown[0]} is used, but not declared under properties."
+                "variables",
+                _("The variable %(name)s is used, but not declared under properties.") % {"name": unknown[0]},
             )
         for name, rule in variables.items():
             if "default" in rule and (problem := violation(rule, rule["default"])):

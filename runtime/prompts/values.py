@@ -3,6 +3,7 @@
 import re
 from typing import Annotated, Any
 
+from django.utils.translation import gettext as _
 from pydantic import BeforeValidator, WithJsonSchema
 
 MAX_VARIABLES = 32
@@ -17,14 +18,22 @@ def _checked(values: Any) -> Any:
     if not isinstance(values, dict):
         raise ValueError("Input should be an object of names and values")
     if len(values) > MAX_VARIABLES:
-        raise ValueError(f"At most {MAX_VARIABLES} variables")
+        raise ValueError(_("At most %(most)s variables") % {"most": MAX_VARIABLES})
     for name, value in values.items():
         if not isinstance(name, str) or not NAME.fullmatch(name):
-            raise ValueError(f"{name!r:.60} is not a name: use letters, digits and _, and no digit first")
+            raise ValueError(
+                _("%(name)s is not a name: use letters, digits and _, and no digit first")
+                % {"name": f"{name!r:.60}"}
+            )
         if not isinstance(value, Value):
-            raise ValueError(f"The value of {name} should be a text, a number or a boolean")
+            raise ValueError(
+                _("The value of %(name)s should be a text, a number or a boolean") % {"name": name}
+            )
         if isinstance(value, str) and len(value) > MAX_TEXT:
-            raise ValueError(f"The value of {name} is longer than {MAX_TEXT} characters")
+            raise ValueError(
+                _("The value of %(name)s is longer than %(most)s characters")
+                % {"name": name, "most": MAX_TEXT}
+            )
     return values
 
 

@@ -1,3 +1,5 @@
+from django.utils.translation import gettext as _
+
 from runtime.skills.documents import skill_read
 from runtime.skills.schemas import SkillContent
 from runtime.versions.models import Version, Versioned, current_version, parent_of
@@ -15,7 +17,10 @@ class Skill(Versioned):
         skill_md = SkillContent.parse({"skill_md": content.get("skill_md")}).skill_md
         document = skill_read(skill_md)
         if document.name != self.name:
-            raise Conflict(f"The SKILL.md is named {document.name}, but the skill is named {self.name}.")
+            raise Conflict(
+                _("The SKILL.md is named %(name)s, but the skill is named %(other)s.")
+                % {"name": document.name, "other": self.name}
+            )
         return {"skill_md": skill_md, "description": document.description}
 
 

@@ -3,8 +3,9 @@
 import re
 from hashlib import sha256
 
-from django.db import IntegrityError, transaction
+from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from runtime.agents.users import agents_using, names_in_use, need_unused
 from runtime.credentials import need_same_origin
@@ -17,6 +18,7 @@ from tenants.actors import Actor
 from tenants.audit.services import audit
 from tenants.errors import Conflict, Invalid, UpstreamFailed
 from tenants.outbound import OutboundError
+from tenants.owned import unique_name
 from tenants.redaction import redact_text
 from tenants.schemas import Json
 from tenants.sealed import seal
@@ -62,7 +64,7 @@ def _listed_with(connector: Connector, data: ConnectorPatch) -> list[Json]:
     if "headers" in given:
         connector.sealed_headers = seal(data.headers) if data.headers else None
     if names_in(connector.url):
-        raise Invalid("url", "A connector takes variables only in its headers.")
+        raise Invalid("url", _("A connector takes variables only in its headers."))
     need_declared(connector.variables, connector.headers)
     try:
         return _listed(connector, data.tool_variables)
@@ -86,13 +88,11 @@ def _save(actor: Actor, connector: Connector, listed: list[Json], act: str) -> C
     if not connector._state.adding:
         stored = Connector.find(actor, connector.id, lock=True)
         if stored.refreshed_at != connector.refreshed_at:
-            raise Conflict(f"{connector.name} was changed meanwhile. Try again.")
+            raise Conflict(_("%(name)s was changed meanwhile. Try again.") % {"name": connector.name})
     connector.refreshed_at = timezone.now()
-    try:
+    with unique_name(connector):
         connector.save()
         _tools_save(actor, connector, listed)
-    except IntegrityError:
-        raise Conflict(f"The name {connector.name} is taken by another connector.") from None
     audit(actor, f"connectors.{act}", connector.id)
     return connector
 

@@ -1,6 +1,7 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
+from django.utils.translation import gettext as _
 from pydantic import AfterValidator, Field, StringConstraints
 
 from runtime.json_schemas import schema_check
@@ -13,14 +14,14 @@ LOAD_SKILL, SEARCH_TOOLS, REMEMBER = BUILT_IN = ("load_skill", "search_tools", "
 
 def _not_built_in(name: str) -> str:
     if name in BUILT_IN:
-        raise ValueError(f"{name} is a built-in tool")
+        raise ValueError(_("%(name)s is a built-in tool") % {"name": name})
     return name
 
 
 def _object_schema(schema: Json) -> Json:
     schema_check(schema)
     if schema.get("type", "object") != "object":
-        raise ValueError('The schema should have "type": "object"')
+        raise ValueError(_('The schema should have "type": "object"'))
     return schema
 
 

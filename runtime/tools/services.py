@@ -1,4 +1,5 @@
-from django.db import IntegrityError, transaction
+from django.db import transaction
+from django.utils.translation import gettext as _
 
 from runtime.agents.users import agents_using, need_unused
 from runtime.credentials import need_same_origin
@@ -9,6 +10,7 @@ from tenants.actors import Actor
 from tenants.audit.services import audit
 from tenants.errors import Conflict, Invalid
 from tenants.operators.roles import Role
+from tenants.owned import unique_name
 from tenants.schemas import Json
 from tenants.sealed import seal
 
@@ -21,7 +23,9 @@ def need_tool_writer(actor: Actor) -> None:
 def need_declared(variables: Json, *templates: object) -> None:
     if unknown := sorted(names_in(templates) - variables.keys()):
         raise Invalid(
-            "variables", f"The variable {unknown[0]} is used in the URL or a header, but not declared."
+            "variables",
+            _("The variable %(name)s is used in the URL or a header, but not declared.")
+            % {"name": unknown[0]},
         )
 
 
@@ -29,12 +33,9 @@ def need_declared(variables: Json, *templates: object) -> None:
 def tool_create(actor: Actor, data: ToolIn) -> Tool:
     need_tool_writer(actor)
     actor.need_allowed("tools", data.name)
-    try:
-        tool = Tool.objects.create(
-            organisation=actor.organisation, **data.model_dump() | _http(None, data.http)
-        )
-    except IntegrityError:
-        raise Conflict(f"The name {data.name} is taken by another tool.") from None
+    tool = Tool(organisation=actor.organisation, **data.model_dump() | _http(None, data.http))
+    with unique_name(tool):
+        tool.save(force_insert=True)
     need_declared(tool.variables, tool.http, tool.headers)
     audit(actor, "tools.created", tool.id)
     return tool
@@ -61,7 +62,9 @@ def _own_tool(actor: Actor, tool_id: str) -> Tool:
     need_tool_writer(actor)
     tool = Tool.find(actor, tool_id, lock=True)
     if tool.connector_id:
-        raise Conflict(f"{tool.name} belongs to a connector; change or refresh that instead.")
+        raise Conflict(
+            _("%(name)s belongs to a connector; change or refresh that instead.") % {"name": tool.name}
+        )
     return tool
 
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils.translation import gettext as _
 
 from runtime.traffic.conversations import line_read
 from runtime.traffic.imports import IMPORTED, Importer
@@ -35,7 +36,7 @@ def upload_create(actor: Actor, name: str, chunks: Iterable[bytes]) -> Upload:
     for first, lines in batches_read(chunks):
         upload.size += len(content := b"\n".join(lines))
         if upload.size > MAX_UPLOAD_BYTES:
-            raise Invalid("file", "The file holds more than 2 GiB. Split it, or send it to the API.")
+            raise Invalid("file", _("The file holds more than 2 GiB. Split it, or send it to the API."))
         UploadPart.objects.create(upload=upload, first_line=first, content=content)
     upload.change(size=upload.size)
     audit(actor, IMPORTED, upload.id)

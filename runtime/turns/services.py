@@ -13,13 +13,11 @@ from runtime.turns.models import Response, Thread, Trace
 from runtime.turns.records import outcome_of, threads_refresh, turns_save
 from runtime.turns.schemas import FeedbackIn, TurnIn
 from runtime.turns.work import Turn
-from tenants import background
 from tenants.actors import Actor
 from tenants.audit.services import audit
 from tenants.bulk import copy_in
 from tenants.errors import CapabilityMissing, Invalid, NotFound
 from tenants.operators.roles import Role
-from tenants.usage.ledger import usage_book
 from tenants.usage.meter import Meter
 
 TURN_MADE = "responses.created"
@@ -38,11 +36,7 @@ def turn_make(actor: Actor, data: TurnIn) -> Turn:
     )
     if data.thread_id:
         conversation.recount(stored_turns([thread.id])[thread.id])
-    try:
-        turn = background.run(conversation.turn(data.input))
-    finally:
-        with meter.take() as bookings:
-            usage_book(bookings)
+    turn = meter.run(conversation.turn(data.input))
     _save(actor, thread, turn)
     return turn
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
+from runtime.catalogue.calls import TOKEN_COUNTS
 from runtime.llm.types import Message, Usage
 from runtime.memory.models import Memory
 from runtime.turns.models import Response, Trace
@@ -32,8 +33,7 @@ class Work:
     remembered: list[Json] = field(default_factory=list)
 
     def totals(self) -> Json:
-        names = ("input_tokens", "cached_input_tokens", "output_tokens")
-        tokens = {name: total([getattr(usage, name, None) for usage in self.usages]) for name in names}
+        tokens = {name: total([getattr(usage, name, None) for usage in self.usages]) for name in TOKEN_COUNTS}
         latency = round(self.seconds * 1000) if self.usages else None
         return tokens | {"cost_eur": total(self.costs), "latency_ms": latency}
 

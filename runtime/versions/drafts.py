@@ -1,6 +1,7 @@
 """Editing, publishing and discarding drafts."""
 
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from runtime.versions.merge import Merged, Side, merge, same
 from runtime.versions.models import DRAFT, Version, Versioned
@@ -71,7 +72,7 @@ def draft_publish(
     row = locked(actor, row, Role.ADMINISTRATOR)
     draft = _draft(actor, row, number)
     if seen not in (None, state_of(row, draft)):
-        raise Conflict("The draft or the published version changed meanwhile. Read the changes again.")
+        raise Conflict(_("The draft or the published version changed meanwhile. Read the changes again."))
     merged = draft_merged(row, draft, prefer)
     if merged.conflicts:
         raise MergeConflict(merged.conflicts)
@@ -94,5 +95,8 @@ def draft_discard(actor: Actor, row: Versioned, number: int) -> None:
 def _draft(actor: Actor, row: Versioned, number: int) -> Version:
     version = row.version_find(actor, number)
     if not version.is_draft:
-        raise Conflict(f"Version {number} of {row.name} is published, and cannot change.")
+        raise Conflict(
+            _("Version %(number)s of %(name)s is published, and cannot change.")
+            % {"number": number, "name": row.name}
+        )
     return version

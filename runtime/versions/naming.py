@@ -10,8 +10,7 @@ from runtime.skills.models import Skill
 from runtime.versions.changes import Describe
 from runtime.versions.models import Version
 from tenants.actors import Actor
-from tenants.keys.models import Key
-from tenants.operators.models import Operator
+from tenants.operators.names import names_of
 
 
 def reference_names(actor: Actor) -> Describe:
@@ -34,12 +33,8 @@ def reference_names(actor: Actor) -> Describe:
 def with_authors(actor: Actor, versions: Iterable[Version]) -> list[Any]:
     """The versions, each with an `author`: a person's or a key's name."""
     rows: list[Any] = list(versions)
-    labels = {version.created_by for version in rows}
-    people = Operator.objects.filter(
-        pk__in=[n.removeprefix("operator:") for n in labels if n.startswith("operator:")]
-    )
-    keys = Key.objects.filter(organisation=actor.organisation, pk__in=labels)
-    names = {person.label: str(person) for person in people} | dict(keys.values_list("id", "name"))
+    # A linked copy's versions were written by keys of the organisation above, whose names are its own.
+    names = names_of((version.created_by for version in rows), organisation=actor.organisation)
     for version in rows:
-        version.author = names.get(version.created_by, version.created_by)
+        version.author = names[version.created_by]
     return rows

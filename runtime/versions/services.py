@@ -1,11 +1,11 @@
 """Making, changing and removing a versioned object. Every write holds a lock on the object's row."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import TypeVar
 
-from django.db import IntegrityError, transaction
+from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from runtime.versions.merge import same
 from runtime.versions.models import DRAFT, PUBLISHED, Version, Versioned
@@ -14,6 +14,7 @@ from tenants.audit.services import audit
 from tenants.errors import Conflict, Invalid
 from tenants.operators.roles import Role
 from tenants.organisations.models import Organisation
+from tenants.owned import unique_name
 from tenants.schemas import Json
 
 V = TypeVar("V", bound=Versioned)
@@ -87,9 +88,9 @@ def versioned_link(actor: Actor, row: V, organisation_id: str) -> V:
     if child is None:
         raise Invalid("organisation_id", "This is not an organisation directly below yours.")
     if row.version is None:
-        raise Conflict(f"{row.name} has no published version to share.")
+        raise Conflict(gettext("%(name)s has no published version to share.") % {"name": row.name})
     copy = type(row)(organisation=child, name=row.name, source=row)
-    with _unique_name(copy):
+    with unique_name(copy):
         copy.save(force_insert=True)
     for version in row.versions.filter(status=PUBLISHED).order_by("number"):
         _mirror(version, copy)
@@ -107,9 +108,15 @@ def locked(actor: Actor, row: V, role: Role, expected: int | None = None) -> V:
     actor.need(row.capability, role=role, on=row)
     row = type(row).find(actor, row.id, lock=True)
     if row.source_id:
-        raise Conflict(f"{row.name} is a linked copy; it can only be changed in the organisation above.")
+        raise Conflict(
+            gettext("%(name)s is a linked copy; it can only be changed in the organisation above.")
+            % {"name": row.name}
+        )
     if expected is not None and expected != row.version:
-        raise Conflict(f"{row.name} is at version {row.version}, not {expected}.")
+        raise Conflict(
+            gettext("%(name)s is at version %(version)s, not %(expected)s.")
+            % {"name": row.name, "version": row.version, "expected": expected}
+        )
     return row
 
 
@@ -168,13 +175,5 @@ def _row_save(actor: Actor, row: Versioned, fields: Json) -> None:
     if "name" in fields and row.in_policy:
         actor.need_allowed(row.capability, fields["name"])
     row.fields_set(actor, fields)
-    with _unique_name(row):
+    with unique_name(row):
         row.save(force_insert=row._state.adding)
-
-
-@contextmanager
-def _unique_name(row: Versioned) -> Iterator[None]:
-    try:
-        yield
-    except IntegrityError:
-        raise Conflict(f"The name {row.name} is taken by another {row._meta.verbose_name}.") from None

@@ -6,7 +6,6 @@ from tenants.actors import Actor
 from tenants.audit.models import AuditEntry
 from tenants.audit.schemas import AuditFilter
 from tenants.bulk import unsaved
-from tenants.operators.roles import Role
 
 
 def audit_entry(actor: Actor, action: str, target_id: str, **details: Any) -> AuditEntry:
@@ -26,5 +25,5 @@ def audit(actor: Actor, action: str, target_id: str, **details: Any) -> None:
 
 
 def audit_list(actor: Actor, query: AuditFilter) -> QuerySet[AuditEntry]:
-    actor.need("management", role=Role.ADMINISTRATOR)
+    actor.need_oversight()
     return AuditEntry.visible_to(actor).filter(**query.filters())

@@ -57,7 +57,8 @@ def duration(value: timedelta | Amount | None) -> str:
         return f"{number(seconds, 1)} s"
     if round(seconds) < 3600:
         return "{} min {} s".format(*divmod(round(seconds), 60))
-    return "{} h {} min".format(*divmod(round(seconds / 60), 60))
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return _("%(hours)d h %(minutes)d min") % {"hours": hours, "minutes": minutes}
 
 
 def moment(value: datetime | str | None) -> str:

@@ -5,6 +5,7 @@ from datetime import timedelta
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from tenants.actors import Actor
 from tenants.audit.services import audit
@@ -14,7 +15,6 @@ from tenants.events.kinds import TEST
 from tenants.events.models import Delivery, Webhook
 from tenants.events.schemas import WebhookIn, WebhookPatch
 from tenants.locks import lock
-from tenants.operators.roles import Role
 from tenants.sealed import seal
 from tenants.work import RELEASED, enqueue
 
@@ -23,12 +23,12 @@ OLD_SECRET_LIFETIME = timedelta(days=1)
 
 
 def webhook_list(actor: Actor) -> QuerySet[Webhook]:
-    actor.need("management", role=Role.ADMINISTRATOR)
+    actor.need_oversight()
     return Webhook.visible_to(actor)
 
 
 def webhook_read(actor: Actor, webhook_id: str) -> Webhook:
-    actor.need("management", role=Role.ADMINISTRATOR)
+    actor.need_oversight()
     return Webhook.find(actor, webhook_id)
 
 
@@ -37,7 +37,7 @@ def webhook_create(actor: Actor, data: WebhookIn) -> Webhook:
     actor.need_management()
     lock("events", actor.organisation.id)
     if webhook_list(actor).count() >= MAX_WEBHOOKS:
-        raise Conflict(f"An organisation can have at most {MAX_WEBHOOKS} webhooks.")
+        raise Conflict(_("An organisation can have at most %(most)s webhooks.") % {"most": MAX_WEBHOOKS})
     webhook = Webhook(organisation=actor.organisation, key_id=actor.key_id, **data.model_dump())
     webhook.secret = _new_secret()
     webhook.sealed_secret = seal(webhook.secret)
@@ -106,7 +106,7 @@ def _held(actor: Actor, webhook_id: str) -> Webhook:
 def _enabled(actor: Actor, webhook_id: str) -> Webhook:
     webhook = _held(actor, webhook_id)
     if webhook.disabled:
-        raise Conflict("This webhook is disabled. Enable it first.")
+        raise Conflict(_("This webhook is disabled. Enable it first."))
     return webhook
 
 

@@ -9,17 +9,16 @@ from tenants.errors import Forbidden
 from tenants.keys.limits import beyond, columns_of
 from tenants.keys.models import Key, secret_hash
 from tenants.keys.schemas import KeyIn, KeyPatch
-from tenants.operators.roles import Role
 from tenants.policy import within
 
 
 def key_list(actor: Actor) -> QuerySet[Key]:
-    actor.need("management", role=Role.ADMINISTRATOR)
+    actor.need_oversight()
     return Key.visible_to(actor)
 
 
 def key_read(actor: Actor, key_id: str) -> Key:
-    actor.need("management", role=Role.ADMINISTRATOR)
+    actor.need_oversight()
     return Key.find(actor, key_id)
 
 

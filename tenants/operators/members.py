@@ -35,7 +35,7 @@ def member_find(actor: Actor, user_id: int) -> Member:
     for member in member_list(actor):
         if member.user.pk == user_id:
             return member
-    raise NotFound(f"There is no member {user_id}.")
+    raise NotFound(_("There is no member %(user_id)s.") % {"user_id": user_id})
 
 
 @transaction.atomic

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils.translation import gettext as _
 
 from tenants.actors import Actor
 from tenants.audit.services import audit
 from tenants.errors import Conflict, NotFound
 from tenants.keys.limits import columns_of
-from tenants.operators.roles import Role
 from tenants.organisations.models import Organisation
 from tenants.organisations.schemas import ChildIn, ChildPatch
 from tenants.organisations.services import organisation_create
@@ -19,14 +19,16 @@ MAX_DEPTH = 8
 
 
 def child_list(actor: Actor) -> QuerySet[Organisation]:
-    actor.need("management", role=Role.ADMINISTRATOR)
+    actor.need_oversight()
     return Organisation.objects.filter(parent=actor.organisation)
 
 
 def child_read(actor: Actor, child_id: str) -> Organisation:
     child = child_list(actor).filter(pk=child_id).first()
     if child is None:
-        raise NotFound(f"There is no organisation {child_id[:200]} directly below this one.")
+        raise NotFound(
+            _("There is no organisation %(child_id)s directly below this one.") % {"child_id": child_id[:200]}
+        )
     return child
 
 
@@ -38,7 +40,7 @@ def actor_below(actor: Actor, child_id: str) -> Actor:
 def child_create(actor: Actor, data: ChildIn) -> Organisation:
     actor.need_management()
     if len(actor.organisation.lineage) >= MAX_DEPTH:
-        raise Conflict(f"Organisations nest at most {MAX_DEPTH} levels deep.")
+        raise Conflict(_("Organisations nest at most %(most)s levels deep.") % {"most": MAX_DEPTH})
     columns = {"capabilities": [name for name in CAPABILITIES if actor.has(name)], **columns_of(data)}
     actor.need(*columns["capabilities"])
     child = organisation_create(data.name, actor.organisation)

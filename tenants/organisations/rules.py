@@ -3,6 +3,7 @@
 import hashlib
 
 from django.db import transaction
+from django.utils.translation import gettext as _
 from pydantic_core import to_json
 
 from tenants.actors import Actor
@@ -21,7 +22,7 @@ def rules_of(actor: Actor) -> dict[str, Json]:
 def rule_find(actor: Actor, rule_id: str) -> Json:
     if rule := rules_of(actor).get(rule_id):
         return rule
-    raise NotFound("This rule has been changed or removed in the meantime.")
+    raise NotFound(_("This rule has been changed or removed in the meantime."))
 
 
 @transaction.atomic

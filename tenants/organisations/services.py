@@ -1,4 +1,5 @@
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from tenants.actors import Actor
 from tenants.audit.services import audit
@@ -53,11 +54,14 @@ def sets_ceiling(actor: Actor) -> bool:
 def _need_no_wider(organisation: Organisation, changes: Json) -> None:
     """A parent sets its child's limits on the child's own row, so the child may only tighten them."""
     if raised := set(changes.get("capabilities", ())) - set(organisation.capabilities):
-        raise CapabilityMissing(f"An organisation cannot raise its own ceiling: {', '.join(sorted(raised))}.")
+        raise CapabilityMissing(
+            _("An organisation cannot raise its own ceiling: %(names)s.")
+            % {"names": ", ".join(sorted(raised))}
+        )
     if organisation.parent_id is None:
         return
     if "policy" in changes and not within(changes["policy"], organisation.policy):
-        raise Forbidden("Only the organisation above this one can widen its policy.")
+        raise Forbidden(_("Only the organisation above this one can widen its policy."))
     cap = organisation.monthly_cost_cap_eur
     if beyond(changes.get("monthly_cost_cap_eur", cap), cap):
-        raise Forbidden("Only the organisation above this one can raise its monthly cap.")
+        raise Forbidden(_("Only the organisation above this one can raise its monthly cap."))

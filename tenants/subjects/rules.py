@@ -14,11 +14,12 @@ FIELD = f"header.{HEADER}"
 MAX_HEADER_LENGTH = 8192
 
 Value = Annotated[str, StringConstraints(max_length=1000)] | bool | int | float
+Attributes = Annotated[dict[Name, Value | list[Value]], Field(max_length=64)]
 
 
 class Subject(Schema):
     id: Ref
-    attributes: Annotated[dict[Name, Value | list[Value]], Field(max_length=64)] = {}
+    attributes: Attributes = {}
 
 
 class SubjectRule(Schema):

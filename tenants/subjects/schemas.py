@@ -1,14 +1,14 @@
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import Field
 
-from tenants.schemas import Name, Out, Schema
-from tenants.subjects.rules import Value
+from tenants.schemas import Out, Schema
+from tenants.subjects.rules import Attributes
 
 
 class TokenIn(Schema):
-    attributes: Annotated[dict[Name, Value | list[Value]], Field(max_length=64)] | None = Field(
+    attributes: Attributes | None = Field(
         None, description="What the subject rules see. Left out, those of X-Core-Subject are used."
     )
     expires_in: int = Field(900, ge=1, le=86_400, description="Seconds until the token stops working.")

@@ -1,17 +1,18 @@
 """Keeps parallel model calls under a cap, and gathers their usage to be booked in groups."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeVar
 
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
+from tenants import background
 from tenants.actors import Actor
 from tenants.background import db
 from tenants.bulk import copy_in, unsaved
@@ -19,6 +20,8 @@ from tenants.errors import LimitReached
 from tenants.locks import lock
 from tenants.usage.ledger import Booking, caps_of, month_spend, usage_book
 from tenants.usage.models import Reservation, UsageLine
+
+T = TypeVar("T")
 
 WAIT_SECONDS = 0.05
 
@@ -87,6 +90,14 @@ class Meter:
         except BaseException:
             self._bookings += taken
             raise
+
+    def run(self, calls: Coroutine[Any, Any, T]) -> T:
+        """From ordinary code: wait for the calls, and book them however they end."""
+        try:
+            return background.run(calls)
+        finally:
+            with self.take() as bookings:
+                usage_book(bookings)
 
     async def settle(self) -> None:
         with self.take() as bookings:
