@@ -3,6 +3,7 @@ from contextlib import suppress
 from django.conf import settings as deployment
 from django.db import IntegrityError, transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from improvements.access import need_improvements
 from improvements.analyses.models import Analysis
@@ -20,13 +21,13 @@ from tenants.work import enqueue
 def analysis_start(actor: Actor, trigger: str = "manual") -> Analysis:
     need_improvements(actor, Role.EDITOR)
     if not settings_of(actor.organisation).enabled:
-        raise Conflict("Improvement analyses are off for this organisation; turn them on in its settings.")
+        raise Conflict(_("Improvement analyses are off for this organisation; turn them on in its settings."))
     try:
         analysis = Analysis.objects.create(
             organisation=actor.organisation, trigger=trigger, created_by=actor.label
         )
     except IntegrityError:
-        raise Conflict("An analysis of this organisation is already queued or running.") from None
+        raise Conflict(_("An analysis of this organisation is already queued or running.")) from None
     audit(actor, "improvements.analysis.started", analysis.id)
     enqueue(analyses_work)
     return analysis

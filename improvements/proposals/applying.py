@@ -5,6 +5,7 @@ from datetime import datetime
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from evaluations.suites.models import Suite
 from improvements.access import need_improvements
@@ -44,7 +45,7 @@ def proposal_apply(
     need_improvements(actor, Role.REVIEWER)
     proposal = Proposal.find(actor, proposal_id, lock=True)
     if not proposal.is_live:
-        raise Conflict(f"A proposal cannot move from {proposal.status} to applied.")
+        raise Conflict(_("A proposal cannot move from %(status)s to applied.") % {"status": proposal.status})
     change = change_applicable(actor, proposal, proposal.suggested if change is None else change)
     writer = _writer(actor, proposal)
     target_lock(proposal)
@@ -82,7 +83,9 @@ def change_read(proposal: Proposal, change: Json) -> Change:
     except Invalid as error:
         raise error.under("change.") from None
     if left := placeholders(change):
-        raise Invalid("change", f"Replace the placeholders first: {', '.join(left[:10])}.")
+        raise Invalid(
+            "change", _("Replace the placeholders first: %(names)s.") % {"names": ", ".join(left[:10])}
+        )
     return parsed
 
 
@@ -123,13 +126,15 @@ def in_effect_since(proposal: Proposal) -> datetime | None:
 
 def change_applicable(actor: Actor, proposal: Proposal, change: Json | None) -> Json:
     if proposal.kind == ConnectorRequest.kind:
-        raise NotApplicable("A connector has to be built by someone, who then marks the proposal applied.")
+        raise NotApplicable(_("A connector has to be built by someone, who then marks the proposal applied."))
     if change is None:
-        raise NotApplicable("The proposal has figures only, and no change to apply.")
+        raise NotApplicable(_("The proposal has figures only, and no change to apply."))
     needed = change.get("add_skills")
     for name in needed if isinstance(needed, list) else []:
         if isinstance(name, str) and not skills_named(actor, [name]):
-            raise NotApplicable(f"The skill {name} has not been created yet; apply its proposal first.")
+            raise NotApplicable(
+                _("The skill %(name)s has not been created yet; apply its proposal first.") % {"name": name}
+            )
     return change
 
 
@@ -143,9 +148,8 @@ def _writer(actor: Actor, proposal: Proposal) -> Actor:
 
 def need_target_unchanged(proposal: Proposal, change: Json) -> None:
     if KINDS[proposal.kind].replaces(change) and target_moved_on(proposal):
-        raise TargetChanged(
-            f"{proposal.target_name} has a newer version than the one this change was made for."
-        )
+        message = _("%(name)s has a newer version than the one this change was made for.")
+        raise TargetChanged(message % {"name": proposal.target_name})
 
 
 def _published(actor: Actor, written: Written) -> Written:

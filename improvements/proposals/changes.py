@@ -3,6 +3,7 @@
 from typing import Annotated, ClassVar, Self
 
 from django.db.models import Q
+from django.utils.translation import gettext as _
 from pydantic import Field, StringConstraints, model_validator
 
 from evaluations.suites.models import Suite
@@ -30,7 +31,7 @@ Written = Version | Memory
 
 
 def changes_nothing() -> Invalid:
-    return Invalid("change", "This change would change nothing.")
+    return Invalid("change", _("This change would change nothing."))
 
 
 class Change(Schema):

@@ -3,6 +3,7 @@
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from improvements.access import need_improvements
 from improvements.proposals.models import Proposal
@@ -31,12 +32,15 @@ def proposal_decide(actor: Actor, proposal_id: str, decision: Decision) -> Propo
     need_improvements(actor, Role.REVIEWER)
     proposal = Proposal.find(actor, proposal_id, lock=True)
     if decision.status not in MOVES[proposal.status]:
-        raise Conflict(f"A proposal cannot move from {proposal.status} to {decision.status}.")
+        raise Conflict(
+            _("A proposal cannot move from %(status)s to %(other)s.")
+            % {"status": proposal.status, "other": decision.status}
+        )
     decided = {"decided_by": actor.label, "decided_at": timezone.now()}
     settled = {"auto_apply_refused": None} if decision.status == "applied" else {}
     try:
         proposal.change(**decision.given(), **decided, **settled)
     except IntegrityError:
-        raise Conflict("A newer proposal of the same finding is open; act on that one.") from None
+        raise Conflict(_("A newer proposal of the same finding is open; act on that one.")) from None
     audit(actor, "improvements.proposal.updated", proposal.id, status=decision.status)
     return proposal
