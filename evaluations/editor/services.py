@@ -73,7 +73,16 @@ class Editing:
         return version
 
     def remove(self) -> Version:
-        version = self._write(lambda scenarios: [each for each in scenarios if each["id"] != self.form.id])
+        """A draft has no history, so what someone else saved meanwhile must be seen before it goes."""
+
+        def without(scenarios: list[Json]) -> list[Json]:
+            if any(each["id"] == self.form.id and each != self.base for each in scenarios):
+                raise Conflict(
+                    _("Someone else changed this scenario. Drop your unsaved changes to see theirs first.")
+                )
+            return [each for each in scenarios if each["id"] != self.form.id]
+
+        version = self._write(without)
         self.forget()
         return version
 

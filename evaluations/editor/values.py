@@ -1,11 +1,15 @@
 """A value as the text in an input, and back."""
 
 import json
+import re
 from typing import Any
 
 from django.utils.translation import gettext as _
 
 from tenants.columns import mended
+
+# A Dutch tablet offers only the comma. 1,000 is read differently around the world, so it is refused.
+_DECIMAL_COMMA = re.compile(r"\s*-?(0,[0-9]+|[0-9]+,(?![0-9]{3}\b)[0-9]+)\s*")
 
 
 def typed(widget: str, value: Any) -> str:
@@ -26,6 +30,7 @@ def untyped(widget: str, text: str) -> Any:
     if widget == "lines":
         return [line.strip() for line in text.split("\n") if line.strip()]
     if widget == "number":
+        text = text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text
         return _literal(text, (int, float), _("Write a number, such as 3 or 1.5"))
     if widget == "boolean":
         return _literal(text.lower(), (bool,), _("Write true or false"))

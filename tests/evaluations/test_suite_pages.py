@@ -7,8 +7,9 @@ from django.test.utils import CaptureQueriesContext
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evaluations.editor.forms import ScenarioForm
+from evaluations.editor.forms import ScenarioForm, base_written
 from evaluations.editor.reading import scenario_read
+from evaluations.editor.values import untyped
 from evaluations.suites.scenarios import Scenario
 from tenants.operators.roles import Role
 from tests.support.pages import send, show
@@ -120,3 +121,27 @@ def test_long_changes_are_spread_over_more_pages(admin, build, suites):
     suite = suites.make(build.agent(), *[scenario("x" * 90_000, title="Long")] * 3)
     pages = [show(admin, f"suites/{suite['id']}/versions/2?page={number}") for number in (1, 2)]
     assert [page.count("Title: Long") for page in pages] == [2, 1]
+
+
+def test_removing_a_scenario_does_not_take_along_what_someone_else_saved_in_it(admin, suite):
+    first, path = suite["scenarios"][0], f"/evaluations/{suite['id']}/scenarios"
+    admin.post(path, scenario("Opens the draft"))
+    at, opened = f"suites/{suite['id']}/edit?draft=3", admin.get(f"{path}/{first['id']}")
+    del opened["object"]
+    form = {"id": first["id"], "base": base_written(opened), "do": "delete"}
+    theirs = admin.put(f"{path}/{first['id']}", first | {"title": "Theirs"})
+    assert "Someone else changed" in send(admin, at, expect=422, **form).text
+    assert admin.get(f"{path}/{first['id']}") == theirs
+    send(admin, at, **form | {"base": base_written(opened | {"title": "Theirs"})})
+    admin.get(f"{path}/{first['id']}", expect=404)
+
+
+def test_a_number_may_have_a_decimal_comma_unless_it_could_mark_thousands():
+    assert [untyped("number", text) for text in ("0,7", "-2,50", "0,001", "1.125")] == [
+        0.7,
+        -2.5,
+        0.001,
+        1.125,
+    ]
+    with pytest.raises(ValueError, match="Write a number"):
+        untyped("number", "1,000")
