@@ -5,12 +5,12 @@ from typing import NamedTuple
 from django.conf import settings
 from django.utils.translation import gettext as _
 
+from evaluations.runs.models import Run
 from evaluations.suites.models import Suite
 from runtime.agents.models import Agent
 from runtime.catalogue.models import ChatModel
 from tenants.actors import Actor
 from tenants.console.links import org_url
-from tenants.keys.models import Key
 from tenants.operators.roles import Role
 
 
@@ -24,9 +24,12 @@ class Step(NamedTuple):
 
 
 def first_steps(actor: Actor) -> list[Step]:
+    """None are left once there has been a run."""
+    if not actor.has("evaluations") or Run.visible_to(actor).filter(purpose="regular").exists():
+        return []
     agent = Agent.visible_to(actor).order_by("version", "id").first()
     suite = Suite.visible_to(actor).order_by("version", "id").first()
-    return [_model(actor, agent), _agent(actor, agent), _key(actor), _suite(actor, suite), _run(actor, suite)]
+    return [_model(actor, agent), _agent(actor, agent), _suite(actor, suite), _run(actor, suite)]
 
 
 def _model(actor: Actor, agent: Agent | None) -> Step:
@@ -49,14 +52,6 @@ def _agent(actor: Actor, agent: Agent | None) -> Step:
     )
 
 
-def _key(actor: Actor) -> Step:
-    done = any(key.is_active for key in Key.visible_to(actor).filter(capabilities__contains=["threads"]))
-    text = _("A run books its cost on a key, and stays within that key's cap. CI can use the same key.")
-    return Step(
-        done, _("Make a key for runs"), text, _("Make a key"), org_url(actor, "key-new") + "?preset=ci"
-    )
-
-
 def _suite(actor: Actor, suite: Suite | None) -> Step:
     text = _(
         "A few conversations, with checks on each answer. "
@@ -72,5 +67,5 @@ def _suite(actor: Actor, suite: Suite | None) -> Step:
 
 def _run(actor: Actor, suite: Suite | None) -> Step:
     text = _("Every step gets a verdict with its reason. Later runs are compared with this one.")
-    url = org_url(actor, "suite", suite.id) if suite else ""
-    return Step(False, _("Run it"), text, _("Open the suite"), url, Role.EDITOR)
+    url = org_url(actor, "run-new", suite.id) if suite and suite.version else ""
+    return Step(False, _("Run it"), text, _("Start a run"), url, Role.EDITOR)

@@ -3,7 +3,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from config.home_page.attention import concerns, latest_runs
-from config.home_page.first_use import first_steps
+from config.home_page.first_use import Step, first_steps
 from evaluations.runs.models import UNFINISHED, Run
 from improvements.proposals.inbox import InboxFilter, inbox
 from tenants.actors import Actor
@@ -21,11 +21,20 @@ def home(request: HttpRequest, actor: Actor) -> HttpResponse:
     if settings.IMPROVEMENTS_ENABLED and actor.has("improvements"):
         waiting = inbox(actor, InboxFilter())
         context |= {"proposals": waiting[:PROPOSALS_SHOWN], "waiting": waiting.count()}
-    if actor.has("evaluations"):
-        context |= (
-            _results(actor) if Run.visible_to(actor).filter(purpose="regular").exists() else _first_use(actor)
-        )
+    if steps := first_steps(actor):
+        context |= _first_use(actor, steps)
+    elif actor.has("evaluations"):
+        context |= _results(actor)
     return render(request, "home/home.html", context)
+
+
+@console
+def next_step(request: HttpRequest, actor: Actor) -> HttpResponse:
+    """For the page on which a step ends, so that a newcomer need not go home for the next."""
+    steps = first_steps(actor)
+    if not steps:
+        return HttpResponse(status=204)
+    return render(request, "home/next_step.html", _first_use(actor, steps))
 
 
 def _results(actor: Actor) -> Json:
@@ -38,8 +47,7 @@ def _results(actor: Actor) -> Json:
     }
 
 
-def _first_use(actor: Actor) -> Json:
-    steps = first_steps(actor)
+def _first_use(actor: Actor, steps: list[Step]) -> Json:
     return {
         "steps": [(step, actor.holds(step.role)) for step in steps],
         "next_step": next(step for step in steps if not step.done),

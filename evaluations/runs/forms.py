@@ -19,7 +19,11 @@ class StartForm(ServiceForm):
     """`agent_id` carries the version too, as `<id>@<number>`, since each agent has its own versions."""
 
     agent_id = forms.ChoiceField(label=_("Agent and version"), required=False)
-    evaluation_version = forms.TypedChoiceField(label=_("Version of the suite"), coerce=int)
+    evaluation_version = forms.TypedChoiceField(
+        label=_("Version of the suite"),
+        coerce=int,
+        help_text=_("A run of a draft is a preview: it stays out of the charts, and keys cannot see it."),
+    )
     repeats = forms.IntegerField(
         label=_("Repeats"),
         help_text=_("Playing each scenario several times, up to 20, shows which steps are flaky."),

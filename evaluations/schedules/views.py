@@ -56,7 +56,7 @@ def schedule_new(request: HttpRequest, actor: Actor) -> HttpResponse:
         "back": org_url(actor, "schedules"),
         "back_label": _("Schedules"),
     }
-    return form.page(request, "components/form_page.html", context)
+    return form.page(request, "schedules/new.html", context)
 
 
 @console

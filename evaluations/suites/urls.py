@@ -28,5 +28,5 @@ console = [
     path("suites/<id>", views.suite_detail, name="suite"),
     path("suites/<id>/settings", views.suite_settings, name="suite-settings"),
     path("suites/<id>/delete", views.suite_delete, name="suite-delete"),
-    *VersionPages(Suite, _("Suites"), describer, "suites/version.html").routes(),
+    *VersionPages(Suite, _("Suites"), describer, "suites/version.html", "suites/history.html").routes(),
 ]

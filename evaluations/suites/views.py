@@ -1,6 +1,9 @@
+from typing import Any
+
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db import transaction
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
@@ -12,6 +15,7 @@ from evaluations.suites.models import NEEDS, Suite
 from evaluations.suites.reading import PAGE, agents_of, matching, suite_find, suites_summarised
 from evaluations.suites.schemas import SuiteIn, SuitePatch
 from runtime.agents.models import Agent
+from runtime.catalogue.models import ChatModel
 from runtime.versions.drafts import draft_write, version_edited
 from runtime.versions.merge import merge
 from runtime.versions.models import Version
@@ -63,9 +67,10 @@ def suite_detail(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
 @console
 def suite_new(request: HttpRequest, actor: Actor) -> HttpResponse:
     actor.need(*NEEDS, role=Role.EDITOR)
-    form = SuiteForm.of(
-        request, {"run_as_key_id": NEW_KEY, "agents": request.GET.getlist("agent")}, actor=actor
-    )
+    agent = _only(Agent.visible_to(actor).values_list("id", flat=True))
+    initial: Json = {"run_as_key_id": NEW_KEY, "agents": request.GET.getlist("agent") or [agent]}
+    initial["judge_model"] = _only(ChatModel.visible_to(actor).values_list("name", flat=True))
+    form = SuiteForm.of(request, initial, actor=actor)
     if form.submit(lambda data: _create(actor, data)):
         return org_redirect(actor, "suite-edit", form.result.parent_id)
     return form.page(request, "suites/new.html", {"any_agent": Agent.visible_to(actor).exists()})
@@ -94,6 +99,12 @@ def suite_delete(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
     versioned_delete(actor, suite_find(actor, id))
     messages.success(request, _("The suite is deleted."))
     return org_redirect(actor, "suites")
+
+
+def _only(choices: QuerySet[Any, str]) -> str | None:
+    """Where there is nothing to choose, the choice is made."""
+    first = list(choices[:2])
+    return first[0] if len(first) == 1 else None
 
 
 @transaction.atomic

@@ -15,7 +15,7 @@ from runtime.prompts.models import Prompt
 from runtime.prompts.rows import VariableRows, variables_field
 from runtime.skills.models import Skill
 from runtime.tools.models import Tool
-from tenants.console.forms import Choices, JsonText, Lines, TextArea
+from tenants.console.forms import PRIVATE_ADDRESS, Choices, JsonText, Lines, TextArea
 from tenants.schemas import Json
 
 NOT_HOSTED: Json = {"model": None, "prompt": None, "skills": [], "memory_store": None, "tool_search": False}
@@ -92,7 +92,7 @@ class HostedForm(AgentForm):
 
 
 class ExternalForm(AgentForm):
-    endpoint__url = _optional(_("URL"), inputmode="url")
+    endpoint__url = _optional(_("URL"), PRIVATE_ADDRESS, inputmode="url")
     endpoint__api_key = Secret(
         label=_("API key"),
         help_text=_("Sent as a bearer token. It is stored encrypted, and never shown again."),

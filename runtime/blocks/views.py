@@ -6,7 +6,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Subquery
+from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.urls import URLPattern, path
@@ -68,8 +68,7 @@ class BlockPages:
         query = query_of(request, Choice).q
         versions = self.kind.versions.field.model.objects.filter(parent=OuterRef("pk"))
         rows = self.kind.visible_to(actor).annotate(
-            # "published" sorts after "draft", so this is the content that the object shows.
-            gist=Subquery(versions.order_by("-status", "-number").values("content")[:1]),
+            gist=self.kind.shown_content(),
             drafted=Exists(versions.filter(status=DRAFT)),
         )
         page = paged(request, rows.filter(name__icontains=query.strip()))

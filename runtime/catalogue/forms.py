@@ -1,13 +1,14 @@
 from typing import Any
 
 from django import forms
+from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
 from runtime.catalogue.models import ROUTER, ChatModel
 from runtime.catalogue.services import model_names
 from runtime.credential_forms import CredentialForm, Secret
 from tenants.actors import Actor
-from tenants.console.forms import Amount, JsonText, ServiceForm
+from tenants.console.forms import PRIVATE_ADDRESS, Amount, JsonText, ServiceForm
 from tenants.schemas import Json
 
 PROVIDERS = {
@@ -35,7 +36,7 @@ class ModelForm(PriceForm, CredentialForm):
         required=False,
         empty_value=None,
         widget=forms.TextInput({"list": "base-urls", "inputmode": "url", "spellcheck": "false"}),
-        help_text=_("Leave empty for OpenAI or Anthropic itself."),
+        help_text=format_lazy("{} {}", _("Leave empty for OpenAI or Anthropic itself."), PRIVATE_ADDRESS),
     )
     api_key = Secret(label=_("API key"), help_text=_("It is stored encrypted, and never shown again."))
     upstream_model = forms.CharField(

@@ -36,6 +36,7 @@ class VersionPages:
     plural: Any
     describer: Callable[[Actor], Describe] = reference_names
     template: str = "versions/version.html"
+    history_template: str = "versions/history.html"
 
     @property
     def name(self) -> str:
@@ -57,8 +58,8 @@ class VersionPages:
         row = self._find(actor, id)
         versions = row.versions_for(actor).defer("content").reverse()
         page = Paginator(versions, PAGE).get_page(request.GET.get("page"))
-        context = {"page": page, "versions": with_authors(actor, page)}
-        return render(request, "versions/history.html", self._context(actor, row) | context)
+        context = {"page": page, "versions": with_authors(actor, page), self.name: row}
+        return render(request, self.history_template, self._context(actor, row) | context)
 
     def version(self, request: HttpRequest, actor: Actor, id: str, number: int) -> HttpResponse:
         row = self._find(actor, id)

@@ -80,8 +80,21 @@
   on("click", "[data-open]", (button) => byId(button.dataset.open).showModal());
   on("click", "[data-close]", (button) => button.closest("dialog").close());
   on("click", "[data-sidebar]", (button) => (button.ariaExpanded = button.ariaExpanded !== "true"));
-  document.addEventListener("click", (event) => {
-    for (const menu of all("details.menu[open]")) menu.open = menu.contains(event.target);
+  for (const type of ["click", "keyup"]) {
+    document.addEventListener(type, (event) => {
+      for (const menu of all("details.menu[open]")) menu.open = menu.contains(event.target);
+    });
+  }
+  on("keydown", "details.menu[open]", (menu, event) => {
+    const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+    if (!step) return;
+    event.preventDefault();
+    const items = all("summary, a, button", menu);
+    items.at((items.indexOf(event.target) + step) % items.length).focus();
+  });
+  // A swap may have removed what had the focus.
+  on("htmx:afterSettle", "dialog[open]", (dialog) => {
+    if (!dialog.contains(document.activeElement)) dialog.querySelector("[data-close]").focus();
   });
 
   // Forms
@@ -132,6 +145,10 @@
   });
 
   if (byId("sidebar")) remember("organisation", byId("sidebar").dataset.organisation);
+
+  // Not scrollIntoView, which would also move where the Tab key starts.
+  const entry = document.querySelector(".sidebar nav [aria-current]");
+  if (entry) entry.closest("nav").scrollTop = entry.offsetTop - entry.closest("nav").clientHeight;
 
   const clock = { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
   const locale = root.lang === "en" ? "en-GB" : root.lang;

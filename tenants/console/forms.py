@@ -10,6 +10,7 @@ from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.text import normalize_newlines
+from django.utils.translation import gettext_lazy
 
 from tenants.columns import mended
 from tenants.console.formats import pretty_json
@@ -18,6 +19,10 @@ from tenants.json_limits import why_unreadable
 from tenants.schemas import Json
 
 NESTING = "__"
+PRIVATE_ADDRESS = gettext_lazy(
+    "An address on this machine or a private network works only "
+    "if the server lists it in CORE_OUTBOUND_ALLOW."
+)
 
 
 class Renderer(TemplatesSetting):

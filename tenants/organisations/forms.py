@@ -33,7 +33,10 @@ class SettingsForm(ServiceForm):
         help_text=_("The name of the model that reads pseudonymised traffic. Empty uses the deployment's."),
     )
     assist_model = forms.CharField(
-        label=_("Assist model"), required=False, empty_value=None, help_text=_("Analyses never use this one.")
+        label=_("Assist model"),
+        required=False,
+        empty_value=None,
+        help_text=_("For your own programs to read from the API. Trialcore never calls it."),
     )
     key_management_reserved = forms.BooleanField(
         label=_("Reserve key management"),

@@ -32,6 +32,7 @@ def erase(request: HttpRequest, actor: Actor) -> HttpResponse:
         "title": _("Erase a person"),
         "lead": lead,
         "submit": _("Erase"),
+        "dangerous": True,
         "back": org_url(actor, "conversations"),
     }
     return form.page(request, "components/form_page.html", context)

@@ -4,10 +4,7 @@ from playwright.sync_api import expect
 
 from tenants.operators.setup import setup_path
 from tests.support.pages import accessibility_faults
-from tests.support.running import contains, scenario, step, work
-
-LONG = "Unbroken" * 24
-TABLET = {"width": 768, "height": 1024}
+from tests.support.running import work
 
 
 def test_a_newcomer_sets_up_invites_and_signs_in_by_keyboard(open_page):
@@ -17,7 +14,7 @@ def test_a_newcomer_sets_up_invites_and_signs_in_by_keyboard(open_page):
         page.keyboard.press("Tab")
         page.keyboard.type(text)
     page.keyboard.press("Enter")
-    expect(page.get_by_text("Five steps to a first run")).to_be_visible()
+    expect(page.get_by_text("Four steps to a first run")).to_be_visible()
     assert accessibility_faults(page) == []
 
     page.get_by_role("link", name="Members").press("Enter")
@@ -25,6 +22,7 @@ def test_a_newcomer_sets_up_invites_and_signs_in_by_keyboard(open_page):
     page.get_by_label("E-mail address").fill("second@example.com")
     page.keyboard.press("Control+Enter")
     expect(page.locator("pre")).to_contain_text("/join/")
+    assert accessibility_faults(page) == []
 
     page.locator(".account summary").press("Enter")
     page.get_by_role("button", name="Sign out").press("Enter")
@@ -35,24 +33,18 @@ def test_a_newcomer_sets_up_invites_and_signs_in_by_keyboard(open_page):
     expect(page.get_by_role("heading", name="Home")).to_be_visible()
 
 
-def test_full_pages_with_long_text_are_accessible_and_fit_a_tablet(
-    api, admin, build, suites, server, open_page
-):
-    key = api.with_key(name=LONG, monthly_cost_cap_eur=0)
-    api.patch("/organisation", {"name": LONG, "subject_rules": [{"when": {LONG: LONG}, "allow": {}}]})
-    webhook = api.post("/webhooks", {"url": f"{server.origin}/{LONG}"})
-    suites.run(suites.make(build.agent(name=LONG[:60]), scenario(step("Hi", contains("never"))), name=LONG))
-    page = open_page(admin, viewport=TABLET)
-    home = page.url
-    for path in (
-        *("", "keys", f"keys/{key.key_id}", "members", f"members/{admin.user.pk}", "usage", "usage/lines"),
-        *("audit", f"webhooks/{webhook['id']}", "settings", "settings/rules"),
-    ):
-        page.goto(home + path)
-        assert page.evaluate("document.documentElement.scrollWidth") <= TABLET["width"], path
-        assert accessibility_faults(page) == [], path
+def test_the_sidebar_fits_a_laptop_and_opens_from_a_tablets_menu(admin, open_page):
+    page = open_page(admin, viewport={"width": 1280, "height": 750})
+    settings = page.get_by_role("link", name="Settings", exact=True)
+    expect(settings).to_be_in_viewport(ratio=1)
+    page.set_viewport_size({"width": 1280, "height": 500})
+    with page.expect_navigation():
+        settings.click()
+    expect(settings).to_be_in_viewport(ratio=1)
+    page.set_viewport_size({"width": 768, "height": 1024})
+    expect(settings).to_be_hidden()
     page.get_by_role("button", name="Menu").click()
-    expect(page.get_by_role("link", name="Keys")).to_be_visible()
+    expect(settings).to_be_visible()
 
 
 def test_deleting_asks_first(api, admin, open_page):

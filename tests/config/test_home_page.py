@@ -27,8 +27,11 @@ def test_the_first_steps_lead_to_a_first_run(api, admin, build, suites):
     assert home(admin)["next_step"].title == "Write a suite"
     suite = suites.make(agent, scenario("Hi"))
     assert home(admin)["next_step"].title == "Run it"
+    assert f"suites/{suite['id']}/runs/new" in show(admin, "next-step")
+    assert "Run it" not in show(api.as_operator(Role.VIEWER), "next-step")
     suites.run(suite)
     assert "Nothing needs your attention" in show(admin, "")
+    show(admin, "next-step", 204)
 
 
 def test_a_failure_stands_until_a_later_run_passes(api, admin, outsider, build, suites, server):
