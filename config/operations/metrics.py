@@ -17,7 +17,7 @@ from improvements.analyses.models import Analysis
 from tenants.organisations.models import Organisation
 from tenants.usage.models import Spend
 
-JOBS = {"run": Run, "analysis": Analysis}
+JOBS: dict[str, type[Run | Analysis]] = {"run": Run, "analysis": Analysis}
 SPEND = {
     "calls": ("trialcore_model_calls", "Model calls."),
     "unpriced_calls": ("trialcore_unpriced_model_calls", "Model calls whose cost is unknown."),

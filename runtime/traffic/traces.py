@@ -18,6 +18,8 @@ from runtime.turns.models import Response, SpanSet, Thread, Trace
 from runtime.turns.records import OWN_TRACE_PREFIX, response_build, threads_refresh
 from runtime.turns.work import Work
 from tenants.actors import Actor
+from tenants.audit.models import TURN_MADE
+from tenants.audit.services import audit
 from tenants.bulk import copy_in
 from tenants.errors import Forbidden, Refusal, TooLarge
 from tenants.ids import id_at
@@ -78,6 +80,8 @@ class _Batch:
         for turn, trace, thread in placed:
             self._build(turn, trace, thread)
         self.rows.save()
+        if self.rows.new:
+            audit(self.actor, TURN_MADE, self.organisation.id, turns=len(self.rows.new))
         self._tidy({trace.stored["thread_id"] for _, trace in turns if trace.stored})
         self._keep(kept)
         self.agents.withdraw(

@@ -14,13 +14,12 @@ from runtime.turns.records import outcome_of, threads_refresh, turns_save
 from runtime.turns.schemas import FeedbackIn, TurnIn
 from runtime.turns.work import Turn
 from tenants.actors import Actor
+from tenants.audit.models import TURN_MADE
 from tenants.audit.services import audit
 from tenants.bulk import copy_in
 from tenants.errors import CapabilityMissing, Invalid, NotFound
 from tenants.operators.roles import Role
 from tenants.usage.meter import Meter
-
-TURN_MADE = "responses.created"
 
 
 def turn_make(actor: Actor, data: TurnIn) -> Turn:

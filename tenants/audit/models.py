@@ -3,6 +3,8 @@ from django.db import models
 from tenants.columns import Document, Id
 from tenants.owned import Owned, newest_first
 
+TURN_MADE = "responses.created"
+
 
 class AuditEntry(Owned):
     """Who did what to which id. It never holds user text."""
@@ -20,7 +22,7 @@ class AuditEntry(Owned):
             # Turns are nearly all of the table, and are found quickly without an index.
             models.Index(
                 fields=["organisation", "-id"],
-                condition=~models.Q(action="responses.created"),
+                condition=~models.Q(action=TURN_MADE),
                 name="audit_without_turns",
             ),
         ]

@@ -39,6 +39,8 @@ def test_a_trace_is_a_turn_priced_by_the_organisations_model(api, build):
     trace = api.get(f"/responses/{turn['id']}/trace")
     assert (trace["system"], len(trace["spans"])) == ("You are the shop's assistant.", 4)
     assert api.list("/usage") == []
+    (entry,) = api.list("/audit?action=responses.created")
+    assert (entry["actor"], entry["details"]) == (api.key_id, {"turns": 1})
 
 
 @pytest.mark.parametrize(("model", "cost"), [("gpt-x-2026-08-06", 0.00028), ("gpt-x-mini", None)])
