@@ -43,6 +43,7 @@ FORM_ERRORS = {
     gettext_noop("String should have at most %s characters"),
     gettext_noop("String should match pattern %s"),
 }
+NUMBER = re.compile(r"[-+]?[\d.]+(?:[eE][-+]?\d+)?")
 BOUND = re.compile(r"-?\d[\d.]*|'.*'")
 
 
@@ -53,7 +54,8 @@ def _decimal(value: Any) -> Decimal:
 
 
 def _text(value: Any) -> Any:
-    if isinstance(value, int | float):
+    """Pydantic reads a number as seconds since 1970, also one in quotes such as 20270131."""
+    if isinstance(value, int | float) or (isinstance(value, str) and NUMBER.fullmatch(value)):
         raise ValueError("Input should be an RFC 3339 time, such as 2027-01-31T09:00:00Z")
     return value
 

@@ -11,7 +11,6 @@ from tenants.schemas import Json
 MAX_LINE_BYTES = 16 * 2**20
 BATCH_BYTES, BATCH_LINES = 2**20, 500
 
-NOT_UTF8 = "The line is not UTF-8 text. Save the file as UTF-8."
 ONE_A_LINE = "Each line holds one whole conversation as an object (JSON Lines), with no list around them."
 
 
@@ -48,8 +47,6 @@ def document_read(raw: bytes) -> Json:
     need_few_values(raw)
     try:
         document = from_json(raw.decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise Invalid("", NOT_UTF8) from None
     except ValueError as error:
         raise Invalid("", _why_not_json(raw, error)) from None
     if not isinstance(document, dict):
@@ -58,8 +55,10 @@ def document_read(raw: bytes) -> Json:
 
 
 def _why_not_json(raw: bytes, error: ValueError) -> str:
-    if b"\0" in raw[:2]:  # UTF-16, whose ASCII is valid UTF-8 too.
-        return NOT_UTF8
-    if b"}\r{" in raw:
-        return "Lines end in a carriage return alone. Save the file with a line feed after each."
+    if raw.startswith(b"\x1f\x8b"):
+        return "This is compressed. Send it with Content-Encoding: gzip, or upload it as a .gz."
+    if isinstance(error, UnicodeDecodeError) or b"\0" in raw[:2]:  # ASCII in UTF-16 is valid UTF-8 too.
+        return "The line is not UTF-8 text. Save the file as UTF-8."
+    if "trailing characters" in str(error) and not raw.rstrip().endswith(b","):
+        return "More follows the conversation. End each with only a line feed (with curl: --data-binary)."
     return f"Not JSON ({why_unreadable(error).replace('line 1 column', 'column')}). {ONE_A_LINE}"

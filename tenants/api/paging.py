@@ -1,17 +1,16 @@
 """Lists are paged by the value of their one sort column, so a page costs the same at any depth."""
 
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Annotated, Any, Generic, TypeVar
 
 from django.db.models import Model, QuerySet
 from pydantic import AfterValidator, Field
 
 from tenants.errors import Invalid
-from tenants.schemas import Json, Query, in_utc
+from tenants.schemas import AnyTime, Json, Query, in_utc
 
 Row = TypeVar("Row", bound=Model)
-Time = Annotated[datetime, AfterValidator(in_utc)]
+Time = Annotated[AnyTime, AfterValidator(in_utc)]
 
 
 class Paging(Query):

@@ -67,3 +67,11 @@ def test_the_rate_limit_says_when_to_come_back(api, settings):
     response = api.send("GET", "/organisation")
     assert (response.status_code, response.json()["code"]) == (429, "limit_reached")
     assert 0 < int(response["Retry-After"]) <= 60
+
+
+@pytest.mark.parametrize("time", ["20270131", "2027", "31.1"])
+def test_digits_are_not_taken_for_seconds_since_1970(api, time):
+    assert api.invalid("GET", f"/usage?since={time}") == ["since"]
+    assert api.invalid("POST", "/keys", {"name": "k", "capabilities": [], "expires_at": time}) == [
+        "expires_at"
+    ]
