@@ -8,6 +8,8 @@ import platform
 from importlib import import_module
 from pathlib import Path
 
+import django
+
 # A benchmark is a module here with `measure()`.
 NAMES = [
     module.name
@@ -24,6 +26,8 @@ if unknown := set(arguments.names) - set(NAMES):
 if arguments.peers:
     os.environ["BENCH_PEERS"] = arguments.peers
 
+os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
+django.setup()
 print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}", flush=True)
 for name in arguments.names or NAMES:
     print(f"\n{name}", flush=True)

@@ -4,17 +4,17 @@ The routes come from the URLconf and the filters from their schemas. Each filter
 match much, little and nothing, and each list also far from its first page.
 """
 
-import os
 import time
 from datetime import UTC, datetime, timedelta
 from statistics import quantiles
 from urllib.parse import urlencode
 
-import django
+from django.urls import resolve
 
 from tenants.ids import first_id
 from tests.benchmarks.history import DAYS, SETTINGS, History
 from tests.support.instance import running
+from tests.support.routes import api_routes, console_routes
 
 REQUESTS, SHOWN, TARGET_MS = 20, 15, 100
 KEYS = ("keys", "narrow key", "quiet key", "small organisation")
@@ -61,10 +61,6 @@ def measure():
 
 def requests(ids, secrets):
     """Who asks, for which path, with which headers."""
-    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
-    django.setup()
-    from tests.support.routes import api_routes, console_routes
-
     for route in console_routes("GET"):
         for path in _paths(route, ids, route.among(PAGE_FILTERS, "").split()):
             yield "administrator", f"/o/{ids['tenant']}/{path}", {"Cookie": secrets["cookie"]}
@@ -76,7 +72,7 @@ def requests(ids, secrets):
 
 
 def _declared(route):
-    view = django.urls.resolve("/api/v1/" + route.path.replace("<>", "1")).func
+    view = resolve("/api/v1/" + route.path.replace("<>", "1")).func
     return list(getattr(view.cls, view.actions["get"]).endpoint.parameters.model_fields)
 
 
