@@ -10,10 +10,10 @@ from improvements.drafting.wording import counted, listed, percent, share
 from improvements.grouping import group
 from improvements.sampling.samples import OPENING_MESSAGES, Passage, openings, said_in
 from improvements.sampling.topics import shared_words
+from improvements.trials.planning import FULL_SUITE
 from runtime.agents.models import Agent
 from tenants.schemas import Json
 
-FULL_SUITE = 5
 LEAST_READ = 5
 # A topic is frequent from this many conversations of the sample, and this share of it.
 FREQUENT_COUNT, FREQUENT_SHARE = 4, 0.05

@@ -10,7 +10,7 @@ from improvements.analyses.window import Window
 from improvements.detectors.base import Detector, Draft, Finding, Share
 from improvements.drafting.skills import rewrite
 from improvements.drafting.wording import Toll, counted, listed, percent, share
-from improvements.proposals.changes import SkillRewrite
+from improvements.proposals.changes.revisions import SkillRewrite
 from improvements.sampling.samples import examples, newest, said_in
 from runtime.agents.models import Agent
 from runtime.skills.models import Skill

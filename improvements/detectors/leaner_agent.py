@@ -9,10 +9,12 @@ from django.utils.translation import gettext_lazy as _
 from evaluations.runs.models import steps_of
 from evaluations.suites.models import Suite
 from improvements.detectors.base import Detector, Draft, Finding
-from improvements.proposals.changes import AgentTrim
+from improvements.proposals.changes.revisions import AgentTrim
 from improvements.trials.budget import NoTrial, need_budget, step_cost, trial_runner
 from improvements.trials.models import Trial
+from improvements.trials.outcomes import is_cheaper, is_faster, trial_conclude
 from improvements.trials.planning import (
+    FULL_SUITE,
     Candidate,
     need_judge,
     suite_size,
@@ -20,13 +22,10 @@ from improvements.trials.planning import (
     trial_queue,
     trial_suites,
 )
-from improvements.trials.results import cannot_show, trial_settle
+from improvements.trials.results import cannot_show
 from improvements.trials.trimming import LEAST_SAVING, trim_for
 from runtime.agents.blueprints import definition_of
 from runtime.agents.models import Agent
-from runtime.versions.drafts import draft_discard
-from runtime.versions.merge import same
-from runtime.versions.models import DRAFT
 from tenants.actors import Actor
 from tenants.errors import Refusal
 from tenants.ids import new_id
@@ -35,10 +34,8 @@ from tenants.schemas import Json
 if TYPE_CHECKING:
     from improvements.analyses.window import Window
 
-MIN_SCENARIOS = 5
 MIN_WINDOW = timedelta(days=7)
 MAX_TRIALS = 3
-JITTER_MS = 25  # Two runs of one agent can differ by this much.
 
 
 class LeanerAgent(Detector):
@@ -56,7 +53,7 @@ class LeanerAgent(Detector):
         if window.only:
             return  # It rests on runs, so the traffic since a change has nothing to add.
         for trial_id in _trials(window).filter(outcome=None).values_list("id", flat=True):
-            window.count(_conclude(window.actor, trial_id))
+            window.count(trial_conclude(window.actor, trial_id))
         suites = trial_suites(window.actor, window.agents)
         for agent in window.agents:
             tried = (
@@ -73,7 +70,7 @@ def _trials(window: "Window") -> QuerySet[Trial]:
 
 
 def _try(window: "Window", agent: Agent, suite: Suite | None) -> None:
-    if suite is None or suite_size(suite) < MIN_SCENARIOS:
+    if suite is None or suite_size(suite) < FULL_SUITE:
         return
     if reason := _unfit(window, agent):
         window.count(reason)
@@ -122,57 +119,13 @@ def _start(actor: Actor, runner: Actor, agent: Agent, suite: Suite, change: Json
     trial_queue(actor, trial_plan(actor, runner, candidate, suite), id=trial_id)
 
 
-@transaction.atomic
-def _conclude(actor: Actor, trial_id: str) -> str:
-    trial = Trial.objects.select_for_update().get(pk=trial_id)
-    trial_settle(trial)
-    if trial.status == "running":
-        return "running"
-    trial.change(outcome=(outcome := _outcome(trial)))
-    if outcome not in ("proposed", "agent_deleted"):
-        _discard_draft(actor, trial)
-    return outcome
-
-
-def _outcome(trial: Trial) -> str:
-    if trial.agent.deleted_at:
-        return "agent_deleted"
-    if trial.agent.version != trial.agent_version:
-        return "target_changed"
-    if (result := trial.result) is None:
-        return "run_failed"
-    as_good = not result["regressed"] and result["candidate"]["score"] >= result["baseline"]["score"]
-    return "proposed" if as_good and (_is_cheaper(result) or _is_faster(result)) else "not_better"
-
-
-def _is_cheaper(result: Json) -> bool:
-    return bool((result["cost_change"] or 0) <= -float(LEAST_SAVING))
-
-
-def _is_faster(result: Json) -> bool:
-    if (result["latency_change"] or 0) > -float(LEAST_SAVING):
-        return False
-    return bool(result["baseline"]["mean_latency_ms"] - result["candidate"]["mean_latency_ms"] >= JITTER_MS)
-
-
-def _discard_draft(actor: Actor, trial: Trial) -> None:
-    """Unless somebody has made it their own by editing it."""
-    agent = trial.agent
-    draft = agent.versions.filter(status=DRAFT, proposal_id=trial.id).first()
-    measured = AgentTrim.parse(trial.tried).edit(
-        actor, agent.versions.get(number=trial.agent_version).content
-    )
-    if draft and same(draft.content, measured) and actor.has("agents") and actor.allows("agents", agent.name):
-        draft_discard(actor, agent, draft.number)
-
-
 def _finding(window: "Window", agent: Agent, trial: Trial) -> Finding:
     result, turns = trial.result, round(window.per_month(window.turn_count(agent)))
     gains = [
         f"{-result[name]:.0%} {words}"
         for name, words, holds in (
-            ("cost_change", "cheaper", _is_cheaper),
-            ("latency_change", "faster", _is_faster),
+            ("cost_change", "cheaper", is_cheaper),
+            ("latency_change", "faster", is_faster),
         )
         if holds(result)
     ]

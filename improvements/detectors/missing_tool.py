@@ -15,7 +15,8 @@ from improvements.drafting.rules import Explanation, Paragraph, figures_only
 from improvements.drafting.screening import explanation, passes
 from improvements.drafting.wording import counted, percent, share
 from improvements.grouping import group
-from improvements.proposals.changes import AgentChange, ConnectorRequest
+from improvements.proposals.changes.creations import ConnectorRequest
+from improvements.proposals.changes.revisions import AgentChange
 from improvements.sampling.labels import Labelled, keep_sampled, labelled
 from improvements.sampling.samples import EXAMPLES, MAX_OPENING, SAMPLE, Passage, drawn, newest, passages
 from improvements.sampling.topics import shared_words

@@ -14,7 +14,7 @@ from improvements.drafting.screening import explanation, passes
 from improvements.drafting.skills import Slug
 from improvements.drafting.wording import counted, listed, percent, share
 from improvements.grouping import group
-from improvements.proposals.changes import NewAgent
+from improvements.proposals.changes.creations import NewAgent
 from improvements.sampling.labels import Labelled, keep_sampled, labelled
 from improvements.sampling.samples import Passage, newest, openings
 from improvements.sampling.topics import shared_words

@@ -7,10 +7,10 @@ from pydantic_core import to_json
 
 from improvements.analyses.window import Window
 from improvements.detectors.base import MAX_EVIDENCE, Detector, Finding, Share
-from improvements.drafting.abilities import BUILT_IN
 from improvements.drafting.rules import addition
 from improvements.drafting.wording import counted, percent, share
 from runtime.agents.models import Agent
+from runtime.tools.schemas import BUILT_IN
 from runtime.turns.models import Response, Trace
 from tenants.schemas import Json
 

@@ -10,7 +10,7 @@ from improvements.detectors.base import Count, Detector, Draft, Finding
 from improvements.drafting.rules import Explanation, Paragraph
 from improvements.drafting.screening import explanation, passes
 from improvements.grouping import group
-from improvements.proposals.changes import SharedFact as NewFact
+from improvements.proposals.changes.creations import SharedFact as NewFact
 from improvements.sampling.memories import MAX_WORDINGS, Echo, echoes
 from improvements.sampling.topics import Keys, digest, largest, shared_words
 from runtime.memory.models import Memory, MemoryStore

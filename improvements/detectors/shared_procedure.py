@@ -9,7 +9,7 @@ from pydantic import Field
 from improvements.analyses.analyst import Question, Said
 from improvements.analyses.window import Window
 from improvements.detectors.base import MAX_EVIDENCE, Count, Detector, Draft, Finding
-from improvements.drafting.abilities import BUILT_IN, tools_shown
+from improvements.drafting.abilities import tools_shown
 from improvements.drafting.rules import Explanation
 from improvements.drafting.screening import explanation
 from improvements.drafting.skills import HOW_TO_WRITE, Written, adoption, created_for, creation, is_fit
@@ -17,7 +17,7 @@ from improvements.drafting.wording import counted, listed, share
 from improvements.sampling.samples import examples, said_in
 from improvements.sampling.topics import digest, largest
 from runtime.agents.models import Agent
-from runtime.tools.schemas import LOAD_SKILL
+from runtime.tools.schemas import BUILT_IN, LOAD_SKILL
 from runtime.turns.models import Response
 
 SHORTEST, LONGEST = 3, 6

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from django.utils.translation import gettext_lazy as _
 
 from improvements.detectors.base import Detector, Draft, Finding
-from improvements.proposals.changes import SkillRetirement
+from improvements.proposals.changes.revisions import SkillRetirement
 from runtime.agents.models import Agent
 from runtime.skills.models import Skill
 from runtime.versions.models import PUBLISHED

@@ -4,9 +4,8 @@ from improvements.analyses.gate import Authored
 from improvements.analyses.window import Window
 from runtime.agents.models import Agent
 from runtime.tools.models import Tool
-from runtime.tools.schemas import LOAD_SKILL, REMEMBER, SEARCH_TOOLS
+from runtime.tools.schemas import BUILT_IN
 
-BUILT_IN = (LOAD_SKILL, REMEMBER, SEARCH_TOOLS)
 MAX_TOOLS = 200
 
 

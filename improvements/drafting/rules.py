@@ -9,7 +9,7 @@ from improvements.analyses.gate import Authored
 from improvements.analyses.window import Window
 from improvements.detectors.base import Draft
 from improvements.drafting.screening import explanation, passes
-from improvements.proposals.changes import AgentChange, PromptChange
+from improvements.proposals.changes.revisions import AgentChange, PromptChange
 from runtime.agents.models import Agent
 from runtime.placeholders import names_in
 from runtime.prompts.models import Prompt

@@ -15,7 +15,8 @@ from improvements.analyses.window import Window
 from improvements.detectors.base import Draft
 from improvements.drafting.abilities import tool_names, tools_shown
 from improvements.drafting.screening import passes
-from improvements.proposals.changes import NewSuite, ScenariosAddition
+from improvements.proposals.changes.creations import NewSuite
+from improvements.proposals.changes.revisions import ScenariosAddition
 from runtime.agents.blueprints import definition_of
 from runtime.agents.models import Agent
 from runtime.prompts.binding import bind, declared

@@ -12,7 +12,9 @@ from improvements.analyses.window import Window
 from improvements.detectors.base import Draft
 from improvements.drafting.rules import Explanation
 from improvements.drafting.screening import explanation, passes
-from improvements.proposals.changes import AgentChange, NewSkill, SkillRewrite, skills_named
+from improvements.proposals.changes.base import skills_named
+from improvements.proposals.changes.creations import NewSkill
+from improvements.proposals.changes.revisions import AgentChange, SkillRewrite
 from improvements.proposals.models import MAIN
 from runtime.agents.models import Agent
 from runtime.skills.documents import MAX_DESCRIPTION, skill_read

@@ -9,12 +9,15 @@ from django.utils.translation import gettext as _
 
 from evaluations.suites.models import Suite
 from improvements.access import need_improvements
-from improvements.proposals.changes import KINDS, Change, ConnectorRequest, Written, skills_named
+from improvements.proposals.changes import KINDS
+from improvements.proposals.changes.base import Change, Written, skills_named
+from improvements.proposals.changes.creations import ConnectorRequest
 from improvements.proposals.models import Proposal
+from improvements.proposals.services import need_move
 from improvements.pseudonymisation import placeholders
 from improvements.trials.proofs import proofs_freeze
 from runtime.agents.models import Agent
-from runtime.memory.models import Memory
+from runtime.memory.models import Memory, MemoryStore
 from runtime.prompts.models import Prompt
 from runtime.skills.models import Skill
 from runtime.versions.drafts import draft_publish
@@ -44,8 +47,7 @@ def proposal_apply(
     """Writes once, or refuses and writes nothing. `change` takes the place of the proposal's own."""
     need_improvements(actor, Role.REVIEWER)
     proposal = Proposal.find(actor, proposal_id, lock=True)
-    if not proposal.is_live:
-        raise Conflict(_("A proposal cannot move from %(status)s to applied.") % {"status": proposal.status})
+    need_move(proposal, "applied")
     change = change_applicable(actor, proposal, proposal.suggested if change is None else change)
     writer = _writer(actor, proposal)
     target_lock(proposal)
@@ -87,6 +89,10 @@ def change_read(proposal: Proposal, change: Json) -> Change:
             "change", _("Replace the placeholders first: %(names)s.") % {"names": ", ".join(left[:10])}
         )
     return parsed
+
+
+def target_kind(target: Versioned | MemoryStore) -> str:
+    return next((name for name, kind in TARGETS.items() if isinstance(target, kind)), "memory_store")
 
 
 def target_of(proposal: Proposal) -> Versioned | None:
@@ -162,7 +168,7 @@ def _reference(written: list[Written]) -> Json:
     first = written[0]
     if isinstance(first, Memory):
         return {"kind": "memory", "id": first.id, "draft": False}
-    kind = next(name for name, model in TARGETS.items() if isinstance(first.parent, model))
+    kind = target_kind(first.parent)
     reference = {"kind": kind, "id": first.parent_id, "version": first.number, "draft": first.is_draft}
     others = [each.parent_id for each in written[1:] if isinstance(each, Version)]
     return reference | {"other_ids": others} if others else reference

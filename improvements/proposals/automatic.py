@@ -3,7 +3,8 @@
 from django.db import transaction
 
 from improvements.proposals.applying import TargetChanged, proposal_apply, target_lock
-from improvements.proposals.changes import AgentChange, skills_named
+from improvements.proposals.changes.base import skills_named
+from improvements.proposals.changes.revisions import AgentChange
 from improvements.proposals.models import Proposal
 from improvements.settings.services import settings_of, why_off
 from improvements.trials.proofs import proof_objection

@@ -14,7 +14,7 @@ from pydantic_core import to_json
 from evaluations.checks import KINDS as CHECKS
 from evaluations.checks.fields import check_line, fields_of
 from improvements.proposals.applying import target_of
-from improvements.proposals.changes import AgentChange, PromptChange, SkillRewrite
+from improvements.proposals.changes.revisions import AgentChange, PromptChange, SkillRewrite
 from improvements.proposals.models import Proposal
 from improvements.pseudonymisation.spans import PLACEHOLDER, placeholders
 from runtime.versions.changes import LABELS

@@ -8,7 +8,10 @@ from django.db.models import Count, QuerySet
 
 from improvements.pages import check_label
 from improvements.proposals.applying import in_effect_since, target_moved_on, target_of, versions_written
-from improvements.proposals.changes import KINDS, AgentChange, ConnectorRequest, skills_named
+from improvements.proposals.changes import KINDS
+from improvements.proposals.changes.base import skills_named
+from improvements.proposals.changes.creations import ConnectorRequest
+from improvements.proposals.changes.revisions import AgentChange
 from improvements.proposals.figures import Figures, figures_shown, share_label
 from improvements.proposals.models import LIVE, Proposal
 from improvements.proposals.schemas import Status

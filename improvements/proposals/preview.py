@@ -5,13 +5,9 @@ from dataclasses import replace
 from django.utils.translation import gettext as _
 
 from improvements.proposals.applying import target_of
-from improvements.proposals.changes import (
-    KINDS,
-    AgentChange,
-    Revision,
-    SkillRetirement,
-    skills_named,
-)
+from improvements.proposals.changes import KINDS
+from improvements.proposals.changes.base import Revision, skills_named
+from improvements.proposals.changes.revisions import AgentChange, SkillRetirement
 from improvements.proposals.models import Proposal
 from runtime.versions.changes import Change, changes
 from runtime.versions.naming import reference_names

@@ -27,15 +27,17 @@ def proposal_list(actor: Actor, query: ProposalFilter) -> QuerySet[Proposal]:
     return Proposal.visible_to(actor).filter(**query.filters())
 
 
+def need_move(proposal: Proposal, status: str) -> None:
+    if status not in MOVES[proposal.status]:
+        message = _("A proposal cannot move from %(status)s to %(other)s.")
+        raise Conflict(message % {"status": proposal.status, "other": status})
+
+
 @transaction.atomic
 def proposal_decide(actor: Actor, proposal_id: str, decision: Decision) -> Proposal:
     need_improvements(actor, Role.REVIEWER)
     proposal = Proposal.find(actor, proposal_id, lock=True)
-    if decision.status not in MOVES[proposal.status]:
-        raise Conflict(
-            _("A proposal cannot move from %(status)s to %(other)s.")
-            % {"status": proposal.status, "other": decision.status}
-        )
+    need_move(proposal, decision.status)
     decided = {"decided_by": actor.label, "decided_at": timezone.now()}
     settled = {"auto_apply_refused": None} if decision.status == "applied" else {}
     try:

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from improvements.analyses.models import Analysis
 from improvements.detectors.base import MAX_EVIDENCE, Draft, Finding
-from improvements.proposals.applying import TARGETS, proposal_vet
+from improvements.proposals.applying import proposal_vet, target_kind
 from improvements.proposals.models import LIVE, MAIN, Evidence, Proposal
 from improvements.pseudonymisation import placeholders
 from runtime.memory.models import Memory
@@ -67,9 +67,7 @@ def _drafted(finding: Finding, draft: Draft) -> Json:
     target = draft.target
     return {
         "kind": draft.kind,
-        "target_kind": next(
-            (name for name, kind in TARGETS.items() if isinstance(target, kind)), "memory_store"
-        ),
+        "target_kind": target_kind(target),
         "target_id": None if target._state.adding else target.id,
         "target_name": target.name,
         "target_version": getattr(target, "version", None),

@@ -9,12 +9,20 @@ from django.utils.translation import gettext as _
 from evaluations.suites.content import scenarios_prepare
 from evaluations.suites.models import Suite
 from improvements.drafting.scenarios import SCENARIOS
-from improvements.proposals import changes
 from improvements.proposals.applying import (
     change_applicable,
     change_read,
     need_target_unchanged,
     target_of,
+)
+from improvements.proposals.changes.base import Change, Revision, changes_nothing, skills_named
+from improvements.proposals.changes.creations import NewSkill
+from improvements.proposals.changes.revisions import (
+    AgentChange,
+    AgentTrim,
+    PromptChange,
+    SkillRetirement,
+    SkillRewrite,
 )
 from improvements.proposals.models import Proposal
 from improvements.trials.budget import NoTrial
@@ -28,15 +36,7 @@ from tenants.operators.roles import Role
 from tenants.schemas import Json
 
 PROVABLE = {
-    change.kind
-    for change in (
-        changes.AgentChange,
-        changes.AgentTrim,
-        changes.PromptChange,
-        changes.SkillRewrite,
-        changes.NewSkill,
-        changes.SkillRetirement,
-    )
+    each.kind for each in (AgentChange, AgentTrim, PromptChange, SkillRewrite, NewSkill, SkillRetirement)
 }
 
 
@@ -45,7 +45,7 @@ def agents_changed(actor: Actor, proposal: Proposal) -> list[Agent]:
     published = Agent.listed(actor).filter(version__isnull=False).order_by("id")
     if proposal.target_kind == "agent":
         agents = list(published.filter(pk=proposal.target_id))
-    elif proposal.kind == changes.NewSkill.kind:
+    elif proposal.kind == NewSkill.kind:
         meant = proposal.same_finding().filter(target_kind="agent").values("target_id")
         agents = list(published.filter(Q(pk=proposal.agent_id) | Q(pk__in=meant)))
     else:
@@ -75,7 +75,7 @@ def candidate_for(actor: Actor, proposal: Proposal, change: Json | None, agent: 
     change = change_applicable(actor, proposal, change)
     need_target_unchanged(proposal, change)
     parsed = change_read(proposal, change)
-    bases: list[Versioned] = [*changes.skills_named(actor, change.get("add_skills", []))]
+    bases: list[Versioned] = [*skills_named(actor, change.get("add_skills", []))]
     bases += [target] if (target := target_of(proposal)) else []
     writer = replace(actor, applying=True, role=max(actor.role, Role.EDITOR))
     with transaction.atomic():
@@ -92,8 +92,8 @@ def reproducing_scenarios(actor: Actor, proposal: Proposal) -> list[Json]:
     return scenarios_prepare(actor, [each | {"id": None} for each in drafted.suggested["scenarios"]], [])
 
 
-def _written(writer: Actor, proposal: Proposal, change: changes.Change) -> list[Version]:
-    if isinstance(change, changes.Revision):
+def _written(writer: Actor, proposal: Proposal, change: Change) -> list[Version]:
+    if isinstance(change, Revision):
         return [change.draft(writer, change.target.find(writer, proposal.target_id), proposal.id)]
     return [each for each in change.write(writer, proposal) if isinstance(each, Version)]
 
@@ -103,7 +103,7 @@ def _definition(agent: Agent, written: list[Version]) -> Json:
         return definition_of(own.content)
     text, definition = written[0], definition_of(agent.content)
     if isinstance(text.parent, Agent):
-        raise changes.changes_nothing()
+        raise changes_nothing()
     new = [] if text.parent_id in _pinned(definition) else [{"id": text.parent_id, "version": text.number}]
     texts = definition["texts"] | {text.parent_id: text.content}
     return definition | {"skills": definition["skills"] + new, "texts": texts}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
-from improvements.proposals.changes import AgentTrim
+from improvements.proposals.changes.revisions import AgentTrim
 from improvements.proposals.models import Proposal
 from improvements.settings.services import settings_of
 from improvements.trials.budget import NoTrial, budget_free, trial_runner

@@ -7,7 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from evaluations.checks import KINDS, JudgedCheck
+from evaluations.checks import is_judged
 from evaluations.runs.estimates import plan_estimate
 from evaluations.runs.models import RunPlan, steps_of
 from evaluations.runs.services import plan_queue, run_plan
@@ -26,6 +26,8 @@ from tenants.actors import Actor
 from tenants.audit.services import audit
 from tenants.locks import lock
 from tenants.schemas import Json
+
+FULL_SUITE = 5  # Scenarios. With fewer, an agent gets more drafted and is not trimmed.
 
 
 @dataclass
@@ -86,8 +88,7 @@ def _home(agent: Agent) -> str:
 
 def needs_judge(scenarios: list[Json]) -> bool:
     checks = (check for scenario in scenarios for step in steps_of(scenario) for check in step["checks"])
-    judged = any(issubclass(KINDS[check["kind"]], JudgedCheck) for check in checks)
-    return judged or any(scenario["simulation"] for scenario in scenarios)
+    return any(map(is_judged, checks)) or any(scenario["simulation"] for scenario in scenarios)
 
 
 def need_judge(scenarios: list[Json], judge_model: str | None) -> None:

@@ -80,7 +80,7 @@ def _emptiness(steps: list[PairedStep]) -> str | None:
 
 
 def _result(trial: Trial, steps: list[PairedStep]) -> Json:
-    comparison = comparison_of(trial.baseline, trial.candidate, steps, MARGIN)
+    comparison = comparison_of(trial.baseline, trial.candidate, list(filter(_tells, steps)), MARGIN)
     before, after = _side(trial.baseline), _side(trial.candidate)
     return {
         "baseline": before,
@@ -94,6 +94,12 @@ def _result(trial: Trial, steps: list[PairedStep]) -> Json:
         "latency_change": _change(before["mean_latency_ms"], after["mean_latency_ms"]),
         "reproducing": _reproducing(trial) if trial.reproducing_baseline else None,
     }
+
+
+def _tells(step: PairedStep) -> bool:
+    """A step that any answer passes would make the verdict look surer than it is."""
+    before, after = step.baseline, step.candidate
+    return bool(before and after and (_is_checked(after.step) or before.rate != after.rate))
 
 
 def _side(run: Run) -> Json:

@@ -10,7 +10,8 @@ from evaluations.runs.models import UNFINISHED
 from improvements.access import need_improvements
 from improvements.proposals.applying import target_of
 from improvements.proposals.automatic import auto_apply
-from improvements.proposals.changes import KINDS, AgentTrim
+from improvements.proposals.changes import KINDS
+from improvements.proposals.changes.revisions import AgentTrim
 from improvements.proposals.models import Proposal
 from improvements.settings.services import analysis_model, settings_of
 from improvements.trials.budget import NoTrial, budget_free, need_budget, trial_runner

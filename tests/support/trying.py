@@ -5,11 +5,16 @@ import json
 
 import pytest
 
+from improvements.analyses.runner import analyses_work
 from tests.support.model_server import echo, raw
 from tests.support.planting import path
 from tests.support.running import contains, scenario, step, work
 
 _numbers = itertools.count(1)
+CHEAP = {"input_price_eur": 0.5, "output_price_eur": 1}
+JUDGED = {"kind": "llm_judge", "expected": "It repeats the question."}
+HARM = {"instructions_addition": "Refuse hard questions."}
+NO_TRIM = {"all_tools_used": 1, "no_cheaper_model": 1}
 
 
 def questions(count=5, *checks, **fields):
@@ -64,6 +69,12 @@ class Lab:
         assert check["outcome"] == "completed"
         return {n: v for n, v in check.items() if v and n not in ("outcome", "written")}
 
+    def queue_only(self):
+        """An analysis whose trial is left waiting."""
+        analysis = self.api.post("/improvements/analyses", expect=202)
+        analyses_work()
+        return self.api.get(f"/improvements/analyses/{analysis['id']}")["checks"]["leaner_agent"]
+
     def start(self, proposal, caller=None, expect=202, **body):
         return (caller or self.api).post(path(proposal, "trial"), body, expect=expect)
 
@@ -79,3 +90,9 @@ class Lab:
 @pytest.fixture
 def lab(api, build, suites, analyses):
     return Lab(api, build, suites, analyses)
+
+
+@pytest.fixture
+def leaner(analyses):
+    analyses.only("leaner_agent")
+    analyses.configure(min_turns=1)

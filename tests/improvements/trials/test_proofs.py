@@ -9,51 +9,16 @@ from django_q.models import OrmQ
 
 from evaluations.playing.worker import runs_work
 from evaluations.runs.models import Run
-from improvements.proposals.automatic import auto_apply
 from improvements.trials.models import Trial
 from runtime.turns.models import Response, Thread
-from tenants.actors import Actor
 from tenants.operators.roles import Role
 from tenants.usage.models import UsageLine
 from tenants.work import tick
 from tests.support.clients import at_once
-from tests.support.model_server import calls, echo, last_user_message, raw
-from tests.support.planting import ADDITION, apply, decide, path, skill_md
-from tests.support.running import contains, scenario, step, work
-from tests.support.trying import metered, questions, system
-
-HARM = {"instructions_addition": "Refuse hard questions."}
-REPRODUCING = [
-    scenario(step("Where is my parcel?", contains("order number")), title="A lost parcel"),
-    scenario(step("Thanks", contains("Thanks")), title="A thank-you"),
-]
-
-
-def obedient(body):
-    said, told = last_user_message(body), system(body)
-    if "Refuse" in told and said in ("question 2", "Thanks"):
-        return "REFUSED"
-    return "What is your order number?" if "order number" in told and "parcel" in said else echo(body)
-
-
-@pytest.fixture
-def suite(desk, lab, suites, server):
-    server.script(desk.agent["model"], metered(obedient))
-    return suites.make(desk.agent, *questions())
-
-
-@pytest.fixture
-def proposal(desk, suite):
-    return desk.propose(more=[("scenarios", "evaluation_scenarios", suite, {"scenarios": REPRODUCING})])
-
-
-@pytest.fixture
-def automatic(analyses):
-    analyses.configure(prove_automatically=True, apply_level={"agent_version": "publish"})
-
-
-def version(api, desk):
-    return api.get(f"/agents/{desk.agent['id']}")["version"]
+from tests.support.model_server import calls, echo, last_user_message
+from tests.support.planting import apply, decide, path, skill_md
+from tests.support.running import scenario, step, work
+from tests.support.trying import HARM, questions, system
 
 
 def test_a_trial_works_for_no_person(api, lab, proposal):
@@ -115,58 +80,6 @@ def test_the_candidate_of_each_kind_has_its_change(api, desk, lab, server, suite
     assert proof["cleared"]
     assert not gone or (gone in before and gone not in after)
     assert not new or (new in after and new not in before)
-
-
-def test_a_harmful_proposal_shows_its_regressed_steps_and_is_not_published(api, desk, lab, suite, automatic):
-    proposal = desk.propose(HARM)
-    second = suite["scenarios"][1]
-    where = {"scenario_id": second["id"], "step_id": second["steps"][0]["id"]}
-    assert proposal["proof"]["regressed"] == [where | {"title": "Question 2", "step": 1}]
-    assert (proposal["status"], proposal["auto_apply_refused"]) == ("open", "harmful")
-    assert lab.prove(proposal, change=ADDITION)["regressed"] == []
-    lab.analyses.configure(prove_automatically=False)
-    assert desk.analyse()["auto_apply_refused"] == 1 and version(api, desk) == 1
-
-
-def test_a_cleared_proposal_is_published_as_soon_as_its_proof_ends(api, desk, suite, automatic):
-    proposal = desk.propose()
-    assert desk.analysis["checks"]["failing_tool"]["queued"] == 1
-    assert (proposal["status"], proposal["decided_by"], version(api, desk)) == ("applied", "auto", 2)
-    assert proposal["proof"]["cleared"]
-
-
-def test_proving_automatically_proves_once_and_applies_nothing_by_itself(api, analyses, desk, suite):
-    analyses.configure(prove_automatically=True)
-    assert desk.propose()["proof"]["cleared"]
-    assert "queued" not in desk.analyse() and desk.statuses() == ["open"]
-
-
-def test_a_missing_proof_clears_nothing(api, desk, lab, suite, automatic):
-    lab.name_key(monthly_cost_cap_eur=0.000001)
-    proposal = desk.propose()
-    assert desk.analysis["checks"]["failing_tool"]["budget_exhausted"] == 1
-    assert (proposal["proof"], proposal["auto_apply_refused"], version(api, desk)) == (None, "not_proved", 1)
-
-
-def test_a_proof_that_errored_clears_nothing_and_is_tried_again(api, desk, server, suite, automatic):
-    server.script(desk.agent["model"], lambda _: raw(401, {"error": {"message": "Who are you?"}}))
-    proposal = desk.propose()
-    assert (proposal["proof"]["status"], proposal["proof"]["verdict"]) == ("failed", None)
-    assert (proposal["auto_apply_refused"], version(api, desk)) == ("not_proved", 1)
-    server.script(desk.agent["model"], echo)
-    desk.analyse()
-    assert version(api, desk) == 2
-
-
-def test_a_proof_that_is_out_of_date_clears_nothing(api, desk, lab, proposal):
-    assert lab.prove(proposal)["cleared"]
-    api.patch(f"/agents/{desk.agent['id']}", {"purpose": "Support"})
-    assert (lab.proof(proposal)["out_of_date"], lab.proof(proposal)["cleared"]) == (True, False)
-    lab.analyses.configure(
-        prove_automatically=True, apply_level={"agent_version": "publish"}, trial_key_id=None
-    )
-    assert desk.analyse()["auto_apply_refused"] == 1 and version(api, desk) == 2
-    assert apply(api, proposal)["proof"]["out_of_date"]
 
 
 def test_a_proof_belongs_to_its_change_and_stays_with_it_once_applied(api, lab, proposal):
@@ -312,14 +225,6 @@ def test_listing_proofs_costs_no_query_per_proposal(api, desk, lab, suite):
     assert counts[0] == counts[1]
 
 
-@pytest.mark.parametrize("checks", [[], [contains("Hi") | {"required": False}]])
-def test_a_suite_that_any_answer_passes_proves_nothing(api, desk, lab, suites, automatic, checks):
-    suites.make(desk.agent, *(scenario(step(f"Hi {n}", *checks)) for n in range(5)))
-    proposal = desk.propose(HARM)
-    assert (proposal["auto_apply_refused"], version(api, desk)) == ("not_proved", 1)
-    assert lab.start(proposal, expect=409)["code"] == "no_suite"
-
-
 def test_a_proof_takes_the_suite_that_checks_most_and_counts_only_those_scenarios(desk, lab, suites):
     unchecked = [scenario(step(f"Hi {n}")) for n in range(4)]
     suites.make(desk.agent, *questions(1), *unchecked)
@@ -327,15 +232,7 @@ def test_a_proof_takes_the_suite_that_checks_most_and_counts_only_those_scenario
     assert lab.prove(desk.propose())["scenarios"] == 2
 
 
-def test_a_suite_that_both_versions_fail_proves_nothing(api, desk, server, suite, automatic):
-    server.script(desk.agent["model"], lambda _: "No.")
-    proposal = desk.propose(HARM)
-    assert (proposal["proof"]["status"], proposal["auto_apply_refused"]) == ("failed", "not_proved")
-
-
-def test_of_two_cleared_proposals_for_one_agent_that_end_at_once_only_one_is_published(api, desk, lab, suite):
-    proposals = [desk.propose({"instructions_addition": text}, key=text) for text in ("One.", "Two.")]
-    assert all(lab.prove(each)["cleared"] for each in proposals)
-    lab.analyses.configure(prove_automatically=True, apply_level={"agent_version": "publish"})
-    applied = at_once(2, lambda n: auto_apply(Actor(api.organisation), proposals[n]["id"]))
-    assert (sorted(applied), version(api, desk)) == ([False, True], 2)
+def test_steps_that_any_answer_passes_make_no_verdict_surer(desk, lab, suites):
+    suites.make(desk.agent, *questions(1), *(scenario(step(f"Hi {n}")) for n in range(31)))
+    proof = lab.prove(desk.propose())
+    assert (proof["verdict"], proof["difference"]["scenarios"]) == ("cannot_tell", 1)

@@ -1,71 +1,30 @@
-"""What each kind of proposal changes. It writes through the target's own service, as the caller."""
+"""The kinds that write a new version of something that exists."""
 
-from typing import Annotated, ClassVar, Self
+from typing import Self
 
-from django.db.models import Q
-from django.utils.translation import gettext as _
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import Field, model_validator
 
 from evaluations.suites.models import Suite
-from evaluations.suites.schemas import Agents, Scenarios
+from evaluations.suites.schemas import Scenarios
+from improvements.proposals.changes.base import (
+    ALL_LEVELS,
+    Change,
+    Revision,
+    Words,
+    Written,
+    changes_nothing,
+    skills_named,
+)
 from improvements.proposals.models import Proposal
 from runtime.agents.models import Agent
-from runtime.memory.models import Memory, MemoryStore
-from runtime.memory.schemas import MemoryIn, MemoryText
-from runtime.memory.services import memory_create
 from runtime.prompts.models import Prompt
-from runtime.skills.documents import skill_read
 from runtime.skills.models import Skill
-from runtime.skills.schemas import SkillIn, SkillName
+from runtime.skills.schemas import SkillName
 from runtime.versions.drafts import draft_publish
 from runtime.versions.merge import same
-from runtime.versions.models import DRAFT, Version, Versioned
-from runtime.versions.services import version_write, versioned_create
+from runtime.versions.models import DRAFT, Version
 from tenants.actors import Actor
-from tenants.errors import Invalid
-from tenants.schemas import Description, Json, LongText, Name, Ref, Schema, field_error
-
-ALL_LEVELS = ("propose", "draft", "publish")
-Words = Annotated[LongText, StringConstraints(min_length=1)]
-Written = Version | Memory
-
-
-def changes_nothing() -> Invalid:
-    return Invalid("change", _("This change would change nothing."))
-
-
-class Change(Schema):
-    """`replacing` names the fields that only hold for the target's version that was read."""
-
-    kind: ClassVar[str]
-    capabilities: ClassVar[tuple[str, ...]]
-    levels: ClassVar[tuple[str, ...]] = ("propose",)
-    replacing: ClassVar[tuple[str, ...]] = ()
-    takes_effect: ClassVar[bool] = False  # It writes no draft, so an operator must be an administrator.
-
-    @classmethod
-    def replaces(cls, change: Json | None) -> bool:
-        return any((change or {}).get(name) is not None for name in cls.replacing)
-
-    def write(self, actor: Actor, proposal: Proposal) -> list[Written]:
-        raise NotImplementedError
-
-
-class Revision(Change):
-    """A new version of the proposal's target."""
-
-    target: ClassVar[type[Versioned]]
-
-    def edit(self, actor: Actor, content: Json) -> Json:
-        raise NotImplementedError
-
-    def write(self, actor: Actor, proposal: Proposal) -> list[Written]:
-        return [self.draft(actor, self.target.find(actor, proposal.target_id), proposal.id)]
-
-    def draft(self, actor: Actor, row: Versioned, proposal_id: str) -> Version:
-        if same(self.edit(actor, row.content), row.content):
-            raise changes_nothing()
-        return version_write(actor, row, lambda content: self.edit(actor, content), proposal_id=proposal_id)
+from tenants.schemas import Json, Name, Ref, field_error
 
 
 class AgentChange(Revision):
@@ -171,89 +130,6 @@ class SkillRetirement(Change):
 
     def for_each(self) -> AgentChange:
         return AgentChange(remove_skills=[self.skill_id])
-
-
-class NewAgent(Change):
-    kind, capabilities, levels = "agent_create", ("agents",), ALL_LEVELS
-
-    name: Name
-    purpose: Description | None = None
-    instructions: LongText | None = None
-    model: Name
-    tools: list[Name] = []
-
-    def write(self, actor: Actor, proposal: Proposal) -> list[Written]:
-        return [versioned_create(actor, Agent, self.document(), proposal_id=proposal.id)]
-
-
-class NewSkill(Change):
-    kind, capabilities, levels = "skill_create", ("skills",), ALL_LEVELS
-
-    skill_md: Words
-    name: SkillName | None = None
-
-    def write(self, actor: Actor, proposal: Proposal) -> list[Written]:
-        skill = SkillIn.parse(
-            {"name": self.name or skill_read(self.skill_md).name, "skill_md": self.skill_md}
-        )
-        return [versioned_create(actor, Skill, skill.document(), proposal_id=proposal.id)]
-
-
-class NewSuite(Change):
-    kind, capabilities = "evaluation_create", ("evaluations", "agents")
-
-    name: Name
-    agents: Agents
-    scenarios: Scenarios
-    judge_model: Name | None = None
-
-    def write(self, actor: Actor, proposal: Proposal) -> list[Written]:
-        return [versioned_create(actor, Suite, self.document(), proposal_id=proposal.id)]
-
-
-class SharedFact(Change):
-    kind, capabilities, levels = "memory_shared_fact", ("memory",), ("propose", "publish")
-    takes_effect = True
-
-    text: MemoryText
-
-    def write(self, actor: Actor, proposal: Proposal) -> list[Written]:
-        if Memory.objects.filter(store_id=proposal.target_id, subject_id=None, text=self.text).exists():
-            raise changes_nothing()
-        store = MemoryStore.find(actor, proposal.target_id)
-        return [memory_create(actor, MemoryIn(store_id=store.id, text=self.text))]
-
-
-class ConnectorRequest(Change):
-    """Somebody builds it, and then marks the proposal applied."""
-
-    kind, capabilities = "connector_request", ()
-
-    description: Words
-
-
-KINDS: dict[str, type[Change]] = {
-    change.kind: change
-    for change in (
-        AgentChange,
-        PromptChange,
-        NewAgent,
-        SkillRewrite,
-        NewSkill,
-        SharedFact,
-        ConnectorRequest,
-        SkillRetirement,
-        NewSuite,
-        ScenariosAddition,
-        AgentTrim,
-    )
-}
-
-
-def skills_named(actor: Actor, names: list[str]) -> list[Skill]:
-    """Those that exist, found by name or id, also when they are only a draft."""
-    skills = Skill.objects.filter(organisation=actor.organisation, deleted_at=None)
-    return list(skills.filter(Q(name__in=names) | Q(id__in=names)).order_by("id")) if names else []
 
 
 def _extended(text: str | None, addition: str | None) -> str | None:
