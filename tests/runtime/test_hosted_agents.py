@@ -7,6 +7,7 @@ import pytest
 from runtime.turns.models import Response, Trace
 from tests.support.mcp_server import shop_mcp
 from tests.support.model_server import calls
+from tests.support.planting import skill_md
 
 VARIABLES = {
     "type": "object",
@@ -17,10 +18,6 @@ VARIABLES = {
     },
     "required": ["tier"],
 }
-
-
-def skill_md(name, body):
-    return f"---\nname: {name}\ndescription: About {name}\n---\n{body}"
 
 
 def calling(*made):
@@ -88,7 +85,7 @@ def test_a_skill_shows_its_description_and_its_body_only_when_loaded(api, build,
     skill = api.post("/skills", {"name": "refunds", "skill_md": skill_md("refunds", "Ask for the order.")})
     script = calling(("load_skill", {"name": "nothing"}), ("load_skill", {"name": "refunds"}))
     turn = build.say(build.agent(script, skills=[{"id": skill["id"]}]), "Money back")
-    assert "refunds: About refunds" in system(server)
+    assert "refunds: How to take a return" in system(server)
     assert "Ask for" not in server.requests[0].data.decode()
     assert (turn["output_text"], turn["skills_loaded"]) == ("Ask for the order.", ["refunds"])
     assert "no skill nothing" in turn["tool_calls"][0]["error"]
@@ -96,7 +93,9 @@ def test_a_skill_shows_its_description_and_its_body_only_when_loaded(api, build,
 
 def test_a_skill_file_is_read_as_people_save_it_and_must_carry_its_name(api):
     saved = "\ufeff" + skill_md("refunds", "Body").replace("\n", "\r\n")
-    assert api.post("/skills", {"name": "refunds", "skill_md": saved})["description"] == "About refunds"
+    assert (
+        api.post("/skills", {"name": "refunds", "skill_md": saved})["description"] == "How to take a return"
+    )
     api.post("/skills", {"name": "other", "skill_md": saved}, expect=409)
     assert api.invalid("POST", "/skills", {"name": "bare", "skill_md": "No front matter"}) == ["skill_md"]
 
