@@ -91,11 +91,15 @@ def proof_standing(proposal: Proposal, change: Json | None) -> Proof | None:
 
 def proof_objection(proposal: Proposal, required: bool) -> str | None:
     """Why an analysis may not publish it. Harm that was measured counts also where no proof is required."""
-    proofs = [proof for proof in proofs_of(proposal, proposal.suggested) if not proof.change_differs]
-    if required and not (proofs and proofs[0].trial.result and not proofs[0].out_of_date):
+    own = proof_standing(proposal, proposal.suggested)
+    if required and not (own and own.trial.result and not own.out_of_date):
         return NOT_PROVED
+    # A finding that went and came back has a new proposal, which may hold the same change.
+    alike = proposal.same_finding().filter(part=proposal.part)
+    tried = Trial.objects.filter(proposal__in=alike, status="completed").order_by("id")
+    proofs = (Proof(proposal, trial, proposal.suggested) for trial in tried)
     # A prompt or skill may have been tried on several agents, and the last word on each counts.
-    last = {proof.trial.agent_id: proof for proof in reversed(proofs) if proof.trial.result}
+    last = {proof.trial.agent_id: proof for proof in proofs if not proof.change_differs}
     return HARMFUL if any(proof.harmful for proof in last.values()) else None
 
 

@@ -92,3 +92,11 @@ def test_of_two_cleared_proposals_for_one_agent_that_end_at_once_only_one_is_pub
     lab.analyses.configure(prove_automatically=True, apply_level={"agent_version": "publish"})
     applied = at_once(2, lambda n: auto_apply(Actor(api.organisation), proposals[n]["id"]))
     assert (sorted(applied), version(api, desk)) == ([False, True], 2)
+
+
+def test_a_harmful_change_stays_harmful_when_its_finding_goes_and_comes_back(api, desk, lab, suite):
+    assert lab.prove(desk.propose(HARM))["regressed"]
+    desk.clear()
+    desk.analyse()
+    lab.analyses.configure(apply_level={"agent_version": "publish"})
+    assert (desk.propose(HARM)["auto_apply_refused"], version(api, desk)) == ("harmful", 1)
