@@ -234,7 +234,9 @@ def test_pages_outside_an_organisation_show_a_stranger_nothing(walk):
 def with_foreign_ids(walk, request):
     """The request with one id at a time exchanged for the other organisation's, and with all of its path."""
     theirs = walk.other.values(request.route)
-    if theirs != request.values and not request.route.path.startswith("subjects"):
+    if "subjects/<>" in request.route.path:  # A person's id is no object, and is valid in any organisation.
+        theirs[-1] = request.values[-1]
+    if theirs != request.values:
         places = [place for place, value in enumerate(request.values) if value != theirs[place]]
         for exchanged in [*([place] for place in places), *([places] if places[1:] else [])]:
             values = [theirs[n] if n in exchanged else value for n, value in enumerate(request.values)]

@@ -1,6 +1,7 @@
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.views.decorators.http import require_GET
 
 from config.home_page.attention import concerns, latest_runs
 from config.home_page.first_use import Step, first_steps
@@ -28,6 +29,7 @@ def home(request: HttpRequest, actor: Actor) -> HttpResponse:
     return render(request, "home/home.html", context)
 
 
+@require_GET
 @console
 def next_step(request: HttpRequest, actor: Actor) -> HttpResponse:
     """For the page on which a step ends, so that a newcomer need not go home for the next."""

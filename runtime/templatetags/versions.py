@@ -1,25 +1,13 @@
 from django import template
 from django.template import Context
 
-from runtime.versions.changes import changes
-from runtime.versions.diffs import lines_between
 from runtime.versions.models import DRAFT, Versioned
-from runtime.versions.naming import reference_names, with_authors
+from runtime.versions.naming import with_authors
 from tenants.console.links import org_url
 from tenants.schemas import Json
 
 register = template.Library()
 MAX_DRAFTS_SHOWN = 5
-
-
-@register.inclusion_tag("versions/lines.html")
-def text_diff(before: str | None, after: str | None) -> Json:
-    return {"lines": lines_between(before.split("\n") if before else [], after.split("\n") if after else [])}
-
-
-@register.inclusion_tag("versions/changes.html", takes_context=True)
-def document_diff(context: Context, before: Json | None, after: Json | None) -> Json:
-    return {"changes": changes(before or {}, after or {}, reference_names(context["request"].actor))}
 
 
 @register.inclusion_tag("versions/open_drafts.html", takes_context=True)

@@ -2,6 +2,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from tenants.actors import Actor
+from tenants.audit.models import TURN_MADE
 from tenants.audit.schemas import AuditFilter
 from tenants.audit.services import audit_list
 from tenants.console.access import console
@@ -13,9 +14,7 @@ from tenants.operators.names import names_of
 def audit(request: HttpRequest, actor: Actor) -> HttpResponse:
     query = query_of(request, AuditFilter)
     entries = audit_list(actor, query)
-    page = paged(
-        request, entries if request.GET.get("turns") else entries.exclude(action="responses.created")
-    )
+    page = paged(request, entries if request.GET.get("turns") else entries.exclude(action=TURN_MADE))
     named = [entry.target_id for entry in page if entry.action.startswith(("members.", "keys."))]
     names = names_of([*named, *(entry.actor for entry in page)])
     rows = [(entry, names[entry.actor], names.get(entry.target_id, entry.target_id)) for entry in page]

@@ -1,29 +1,20 @@
 """Every page in the URLconf, filled with awkward text and empty, in a real browser."""
 
+import json
 import re
+import time
 from urllib.parse import urlencode
 
+from allauth.mfa.totp.internal.auth import hotp_value
+from playwright.sync_api import expect
+
 from tests.support.furnishing import AWKWARD, Furnished
-from tests.support.pages import accessibility_faults
+from tests.support.pages import page_faults
 from tests.support.routes import console_routes, public_routes
+from tests.support.running import scenario
 from tests.support.walking import queries
 
-# A tablet upright and on its side, where the sidebar takes room, and a laptop.
-WIDTHS = (820, 1024, 1360)
-FAULTS = """() => {
-  const some = (selector, test) => [...document.querySelectorAll(selector)].some(test);
-  return Object.entries({
-    "text became markup": some("marquee", () => true),
-    "the page scrolls sideways": document.documentElement.scrollWidth > innerWidth,
-    "a table scrolls sideways": some(".table-wrap", (box) => box.scrollWidth > box.clientWidth),
-    "a row has more or fewer cells than its table has columns": some("table:has(thead) tr", (row) =>
-      !row.querySelector("[colspan]") && [...row.cells].filter((cell) => cell.offsetWidth).length
-        !== [...row.closest("table").rows[0].cells].filter((cell) => cell.offsetWidth).length),
-    "the title takes over the page": some(".page-header h1", (title) => title.offsetHeight > 64),
-    "a tile is alone on its row": some(".tile:last-child:nth-child(n + 3)", (tile) =>
-      tile.offsetTop > tile.previousElementSibling.offsetTop),
-  }).filter(([, found]) => found).map(([fault]) => `${fault} at ${innerWidth} px`);
-}"""
+PASSWORD = "correct horse battery"
 
 
 def addresses(own):
@@ -51,11 +42,9 @@ def faults_at(page, site, visited):
     for address in visited:
         page.goto(site + address)
         page.wait_for_selector("[hx-trigger=load]:not([hidden])", state="detached")
-        found = []
-        for width in WIDTHS:
-            page.set_viewport_size({"width": width, "height": 860})
-            found += page.evaluate(FAULTS)
-        faults[address] = found + accessibility_faults(page)
+        if faults:  # The sidebar is the same everywhere, and a fifth of axe's work.
+            page.evaluate("document.getElementById('sidebar')?.remove()")
+        faults[address] = page_faults(page)
     return {address: found for address, found in faults.items() if found}
 
 
@@ -74,3 +63,40 @@ def test_every_empty_page_is_accessible_and_fits(open_page, site, admin):
     visited = pages_among(paths, admin, holding=('class="empty"', "first-steps"))
     assert len(visited) > 15
     assert faults_at(open_page(admin), site, visited) == {}
+
+
+def test_the_pages_that_only_a_form_leads_to_are_accessible_and_fit(open_page, site, admin, build):
+    def press(name):
+        with page.expect_navigation():
+            page.get_by_role("button", name=name).click()
+        assert page_faults(page) == [], name
+
+    build.agent(name="shop")
+    admin.user.set_password(PASSWORD)
+    admin.user.save()
+    page = open_page(None, f"/o/{admin.tenant_id}/keys/new?preset=ci")
+    page.get_by_label("E-mail address").fill(admin.user.email)
+    page.get_by_label("Password").fill(PASSWORD)
+    press("Sign in")
+    page.get_by_label("Name", exact=True).fill(AWKWARD)
+    press("Make the key")
+    expect(page.get_by_label("Name", exact=True)).to_be_focused()
+    page.keyboard.press("Control+A")
+    page.keyboard.insert_text(AWKWARD[:190])
+    press("Make the key")
+    expect(page.get_by_text("Copy it now.")).to_be_visible()
+
+    page.goto(f"{site}/o/{admin.tenant_id}/suites/import")
+    suite = {"name": AWKWARD[:190], "agents": ["shop"], "scenarios": [scenario(AWKWARD, title=AWKWARD[:190])]}
+    file = {"name": "suite.json", "mimeType": "application/json", "buffer": json.dumps(suite).encode()}
+    page.get_by_label("File", exact=True).set_input_files(file)
+    expect(page.locator("#preview")).to_contain_text("Unbroken")
+    assert page_faults(page) == []
+
+    page.goto(f"{site}/accounts/2fa/totp/activate/")
+    assert page_faults(page) == []
+    secret = page.get_by_label("Authenticator secret").input_value()
+    page.get_by_label("Authenticator code").fill(f"{hotp_value(secret, int(time.time()) // 30):06}")
+    press("Activate")
+    for path in ("", "recovery-codes/generate/", "totp/deactivate/"):
+        assert page.goto(f"{site}/accounts/2fa/{path}").ok and page_faults(page) == [], path

@@ -2,18 +2,19 @@ import pytest
 from playwright.sync_api import expect
 
 from tenants.operators.roles import Role
+from tests.support.furnishing import AWKWARD
 from tests.support.model_server import echo, last_user_message
-from tests.support.pages import accessibility_faults, send, show
+from tests.support.pages import page_faults, send, show
 from tests.support.planting import apply
 from tests.support.running import contains, scenario, step, work
 from tests.support.trying import metered, questions, system
 
-LOST = scenario(step("Where is my parcel?", contains("order number")), title="A <b>lost</b> parcel")
+LOST = scenario(step(AWKWARD, contains("order number")), title=f"A <b>lost</b> parcel {AWKWARD[:160]}")
 
 
 def obedient(body):
     if "Refuse" in system(body) and last_user_message(body) == "question 2":
-        return "No."
+        return f"No. {AWKWARD}"
     return f"{echo(body)} {system(body)}"
 
 
@@ -40,17 +41,21 @@ def test_proving_a_proposal_and_an_edit_of_it_from_the_inbox(admin, open_page, p
     prove()
     expect(proof).to_contain_text("It fixes the reproduced problem, and nothing broke")
     expect(proof.get_by_role("row", name="A <b>lost</b> parcel")).to_contain_text("FailedPassed")
-    assert accessibility_faults(page) == []
+    assert page_faults(page) == []
 
     page.get_by_text("Edit the change").click()
-    page.get_by_label("Add to the instructions").fill("Refuse hard questions.")
+    page.get_by_label("Add to the instructions").fill(f"Refuse hard questions. {AWKWARD}")
     expect(proof).to_contain_text("Out of date.")
+    proof.get_by_text("What it measured").click()
+    assert page_faults(page) == []
     prove()
     expect(proof).to_contain_text("This change breaks steps that pass today")
     expect(proof.get_by_role("row", name="Question 2")).to_contain_text("PassedFailed")
     expect(proof).not_to_contain_text("Out of date.")
+    assert page_faults(page) == []
     proof.get_by_role("link", name="Compare the answers").click()
-    expect(page.locator("main")).to_contain_text("Question 2")
+    expect(page.get_by_role("heading", name="Question 2")).to_be_visible()
+    assert page_faults(page) == []
 
 
 def test_the_pages_say_why_no_trial_can_start_and_what_one_would_call(api, admin, lab, proposal):
