@@ -23,10 +23,10 @@ from runtime.tools.models import Tool
 from runtime.tools.schemas import ToolIn
 from runtime.tools.services import tool_create
 from runtime.turns.schemas import TurnIn
-from runtime.turns.services import TURN_MADE, turn_make
+from runtime.turns.services import turn_make
 from runtime.versions.services import versioned_create, versioned_update
 from tenants.actors import Actor
-from tenants.audit.models import AuditEntry
+from tenants.audit.models import TURN_MADE, AuditEntry
 from tenants.audit.services import audit
 from tenants.keys.models import Key
 from tenants.keys.schemas import KeyIn

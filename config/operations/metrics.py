@@ -53,8 +53,8 @@ def _jobs() -> Iterator[Metric]:
     waits = GaugeMetricFamily("trialcore_queued_seconds", "Age of the oldest queued job.", labels=["kind"])
     for kind, model in JOBS.items():
         for status in UNFINISHED:
-            jobs.add_metric([kind, status], model.objects.filter(status=status).count())
-        oldest = model.objects.filter(status="queued").aggregate(at=Min("created_at"))["at"]
+            jobs.add_metric([kind, status], model._default_manager.filter(status=status).count())
+        oldest = model._default_manager.filter(status="queued").aggregate(at=Min("created_at"))["at"]
         waits.add_metric([kind], (timezone.now() - oldest).total_seconds() if oldest else 0)
     yield from (jobs, waits)
 

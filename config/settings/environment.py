@@ -4,9 +4,14 @@ from decimal import Decimal
 
 from django.core.exceptions import ImproperlyConfigured
 
+_ON, _OFF = ("1", "true", "yes", "on"), ("", "0", "false", "no", "off")
+
 
 def flag(name: str) -> bool:
-    return os.environ.get(name, "").strip().lower() not in ("", "0", "false", "no", "off")
+    value = os.environ.get(name, "").strip().lower()
+    if value not in (*_ON, *_OFF):
+        raise ImproperlyConfigured(f"{name} must be true or false, not {value!r}.")
+    return value in _ON
 
 
 def items(name: str) -> list[str]:

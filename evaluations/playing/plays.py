@@ -7,8 +7,9 @@ from typing import Protocol
 from evaluations.playing.answers import Answer
 from evaluations.playing.loading import Past, Stage
 from evaluations.playing.sources import Fixed, Live, Replayed, Source
-from evaluations.runs.models import SIMULATION, RealCall, StepResult, steps_of
+from evaluations.runs.models import RealCall, StepResult, steps_of
 from evaluations.runs.scoring import misses
+from evaluations.suites.scenarios import SIMULATION
 from runtime.turns.engine import Conversation, Setting
 from runtime.turns.models import Thread
 from runtime.turns.work import Turn

@@ -9,8 +9,8 @@ from evaluations.runs.models import RealCall, Run
 from evaluations.runs.scoring import COUNTERS, conclusion, tally
 from evaluations.runs.services import run_finish
 from runtime.turns.records import turns_save
-from runtime.turns.services import TURN_MADE
 from tenants.actors import Actor
+from tenants.audit.models import TURN_MADE
 from tenants.audit.services import audit_entry
 from tenants.bulk import copy_in, update_all
 from tenants.schemas import Json

@@ -116,9 +116,10 @@ class Worker:
             await self._store_apart(due, batches)
             return
         for performance, batch in zip(due, batches, strict=True):
-            performance.confirm(
-                len(batch.played), len(batch.calls)
-            ) if batch.run_id in held else performance.lose()
+            if batch.run_id in held:
+                performance.confirm(len(batch.played), len(batch.calls))
+            else:
+                performance.lose()
 
     async def _store_apart(self, due: list[Performance], batches: list[Batch]) -> None:
         """A run whose rows cannot be stored ends as errored, and takes no other run with it."""

@@ -80,7 +80,8 @@ def with_bases(trials: QuerySet[Trial]) -> QuerySet[Trial]:
 
 def proofs_of(proposal: Proposal, change: Json | None) -> list[Proof]:
     """Newest first."""
-    prefetch([proposal], with_proofs())
+    if "proofs" not in vars(proposal):  # Building the query takes milliseconds, also when it is not run.
+        prefetch([proposal], with_proofs())
     return [Proof(proposal, trial, change) for trial in vars(proposal)["proofs"]]
 
 

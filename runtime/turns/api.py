@@ -12,8 +12,7 @@ class ResponseApi(ApiViewSet):
     @endpoint(query=schemas.ResponseFilter, lists=schemas.ResponseOut)
     def list(self, query: schemas.ResponseFilter) -> QuerySet[Response]:
         """List turns. `threads` reads the key's own and those of runs; `traces` reads all."""
-        services.need_reader(self.actor)
-        return Response.visible_to(self.actor).filter(**query.filters())
+        return services.spoken_list(self.actor, Response, query)
 
     @endpoint(body=schemas.TurnIn, returns=schemas.ResponseOut, status=201, also=("threads",))
     def create(self, body: schemas.TurnIn) -> Response:
@@ -48,8 +47,7 @@ class ThreadApi(ApiViewSet):
     @endpoint(query=schemas.ThreadFilter, lists=schemas.ThreadOut)
     def list(self, query: schemas.ThreadFilter) -> QuerySet[Thread]:
         """List conversations. `threads` reads the key's own and those of runs; `traces` reads all."""
-        services.need_reader(self.actor)
-        return Thread.visible_to(self.actor).filter(**query.filters())
+        return services.spoken_list(self.actor, Thread, query)
 
     @endpoint(returns=schemas.WholeThreadOut)
     def retrieve(self, id: str) -> Thread:

@@ -47,7 +47,11 @@ class Spoken(Owned):
 
     @classmethod
     def reach(cls, actor: Actor) -> models.Q:
-        reach = actor.allowed("agents", "agent__name")
+        reach = actor.allowed("agents")
+        if reach:
+            # With the ids in hand the database knows how few rows match. With a join it reads them all.
+            agents = Agent.objects.filter(reach, organisation=actor.organisation)
+            reach = models.Q(agent__in=list(agents.values_list("id", flat=True)))
         if actor.subject:
             reach &= models.Q(subject_id=actor.subject_id)
         if actor.key is None:

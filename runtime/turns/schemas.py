@@ -1,4 +1,4 @@
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, StringConstraints, model_validator
@@ -6,11 +6,7 @@ from pydantic import Field, StringConstraints, model_validator
 from runtime.prompts.values import Variables
 from runtime.turns.models import Response, Thread
 from tenants.api.paging import Period
-from tenants.ids import first_id
 from tenants.schemas import Description, Json, LongText, Money, Number, Out, Ref, Schema
-
-# How far the time in an id may be from `created_at`: a late span can move the start of its turn.
-DRIFT = timedelta(days=1)
 
 Rating = Literal["up", "down"]
 SkillRef = Annotated[str, StringConstraints(pattern=r"^[^@]{1,200}(@[1-9][0-9]{0,8})?$")]
@@ -38,15 +34,6 @@ class ThreadFilter(Period):
     subject_id: str | None = None
     origin: Literal["live", "import", "otlp", "console", "run", "trial"] | None = None
     outcome: str | None = None
-
-    def filters(self) -> Json:
-        """Lists go by id, so a period also bounds the ids, or each newer row would be read and dropped."""
-        bounds = {"id__gte": (self.since, -DRIFT), "id__lt": (self.until, DRIFT)}
-        return super().filters() | {
-            lookup: first_id(self.prefix, moment + drift)
-            for lookup, (moment, drift) in bounds.items()
-            if moment and 1970 < moment.year < 9999
-        }
 
 
 class ResponseFilter(ThreadFilter):

@@ -1,6 +1,9 @@
 """Live turns, and reading and rating stored ones."""
 
+from typing import Any
+
 from django.db import transaction
+from django.db.models import QuerySet
 
 from runtime.agents.blueprints import Blueprint, blueprint_load, definition_of, need_runnable
 from runtime.agents.models import Agent
@@ -9,9 +12,9 @@ from runtime.memory.models import MemoryStore
 from runtime.skills.documents import skill_read
 from runtime.skills.models import Skill
 from runtime.turns.engine import Conversation, Setting, stored_turns
-from runtime.turns.models import Response, Thread, Trace
+from runtime.turns.models import TRAFFIC, Response, Spoken, Thread, Trace
 from runtime.turns.records import outcome_of, threads_refresh, turns_save
-from runtime.turns.schemas import FeedbackIn, TurnIn
+from runtime.turns.schemas import FeedbackIn, ThreadFilter, TurnIn
 from runtime.turns.work import Turn
 from tenants.actors import Actor
 from tenants.audit.models import TURN_MADE
@@ -43,6 +46,14 @@ def turn_make(actor: Actor, data: TurnIn) -> Turn:
 def need_reader(actor: Actor) -> None:
     if not actor.has("threads") and not actor.has("traces"):
         raise CapabilityMissing("This needs the capability threads or traces.")
+
+
+def spoken_list(actor: Actor, model: type[Spoken], query: ThreadFilter) -> QuerySet[Any]:
+    need_reader(actor)
+    rows = model.visible_to(actor).filter(**query.filters())
+    # `visible_to` comes to the same, but the database cannot tell, and would not use the key's index.
+    only_its_own = actor.key and not actor.has("traces") and query.origin in TRAFFIC
+    return rows.filter(key_id=actor.key_id) if only_its_own else rows
 
 
 def trace_read(actor: Actor, response_id: str) -> Trace:

@@ -15,7 +15,7 @@ from tenants.api.views import ApiViewSet, endpoint, routes
 from tenants.errors import Invalid
 from tenants.schemas import Json, Schema
 
-MAX_PAGE_BYTES = 8 * 2**20
+MAX_PAGE_BYTES = 2**20
 
 
 def sent(body: Schema) -> Json:
@@ -32,7 +32,7 @@ def if_match(request: Request) -> int | None:
 
 
 def _limit_lower(paging: Paging, rows: QuerySet[Any], content: Any) -> None:
-    """Lower the page's limit to what fits in memory: one version of a suite can be megabytes."""
+    """Lower the page's limit to what is quick to send: one version of a suite can be megabytes."""
     size = Func(content, template="octet_length(%(expressions)s::text)", output_field=IntegerField())
     totals = accumulate(row.size or 0 for row in page(rows.annotate(size=size), paging).rows)
     paging.limit = max(1, sum(total <= MAX_PAGE_BYTES for total in totals))

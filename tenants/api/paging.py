@@ -1,16 +1,20 @@
 """Lists are paged by the value of their one sort column, so a page costs the same at any depth."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Generic, TypeVar
+from datetime import timedelta
+from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 from django.db.models import Model, QuerySet
 from pydantic import AfterValidator, Field
 
 from tenants.errors import Invalid
+from tenants.ids import first_id
 from tenants.schemas import AnyTime, Json, Query, in_utc
 
 Row = TypeVar("Row", bound=Model)
 Time = Annotated[AnyTime, AfterValidator(in_utc)]
+# How far the time in an id may be from `created_at`: a late span can move the start of its turn.
+DRIFT = timedelta(days=1)
 
 
 class Paging(Query):
@@ -23,8 +27,19 @@ class Paging(Query):
 
 
 class Period(Paging):
+    prefix: ClassVar[str]  # Of the rows' ids.
+
     since: Time | None = Field(None, serialization_alias="created_at__gte")
     until: Time | None = Field(None, serialization_alias="created_at__lt")
+
+    def filters(self) -> Json:
+        """Lists go by id, so a period also bounds the ids, or each newer row would be read and dropped."""
+        bounds = {"id__gte": (self.since, -DRIFT), "id__lt": (self.until, DRIFT)}
+        return super().filters() | {
+            lookup: first_id(self.prefix, moment + drift)
+            for lookup, (moment, drift) in bounds.items()
+            if moment and 1970 < moment.year < 9999
+        }
 
 
 @dataclass

@@ -19,6 +19,8 @@ class AuditEntry(Owned):
     class Meta(Owned.Meta):
         indexes = [
             newest_first("audit"),
+            models.Index(fields=["target_id"], name="audit_of_target"),
+            models.Index(fields=["actor", "-id"], name="audit_of_actor"),
             # Turns are nearly all of the table, and are found quickly without an index.
             models.Index(
                 fields=["organisation", "-id"],

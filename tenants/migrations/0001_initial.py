@@ -267,6 +267,14 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='auditentry',
+            index=models.Index(fields=['target_id'], name='audit_of_target'),
+        ),
+        migrations.AddIndex(
+            model_name='auditentry',
+            index=models.Index(fields=['actor', '-id'], name='audit_of_actor'),
+        ),
+        migrations.AddIndex(
+            model_name='auditentry',
             index=models.Index(condition=models.Q(('action', 'responses.created'), _negated=True), fields=['organisation', '-id'], name='audit_without_turns'),
         ),
         migrations.AddIndex(

@@ -1,13 +1,16 @@
 from datetime import datetime
-from typing import Literal
+from typing import ClassVar, Literal
 
 from tenants.api.paging import Period
 from tenants.schemas import Money, Out
+from tenants.usage.models import UsageLine
 
 Kind = Literal["model_tokens", "improvement_analysis"]
 
 
 class UsageFilter(Period):
+    prefix: ClassVar[str] = UsageLine.prefix
+
     key_id: str | None = None
     job_id: str | None = None
     kind: Kind | None = None

@@ -162,6 +162,11 @@ def test_it_runs_without_root(instances):
         (["serve"], {"CORE_DATA_DIR": "/dev/null/data"}, "CORE_DATA_DIR"),
         (["worker"], {"DATABASE_URL": "postgresql://%2Fnowhere/x"}, "Cannot reach the database"),
         (["worker"], {"DATABASE_URL": "sqlite:///x"}, "DATABASE_URL must"),
+        (
+            ["worker"],
+            {"DATABASE_URL": "postgresql:///x", "CORE_IMPROVEMENTS_ENABLED": "disabled"},
+            "or false",
+        ),
         (["worker"], {"DATABASE_URL": "postgresql:///x", "CORE_MAX_SCENARIOS": "many"}, "CORE_MAX_SCENARIOS"),
         (
             ["worker"],
