@@ -59,6 +59,6 @@ def _why_not_json(raw: bytes, error: ValueError) -> str:
         return "This is compressed. Send it with Content-Encoding: gzip, or upload it as a .gz."
     if isinstance(error, UnicodeDecodeError) or b"\0" in raw[:2]:  # ASCII in UTF-16 is valid UTF-8 too.
         return "The line is not UTF-8 text. Save the file as UTF-8."
-    if "trailing characters" in str(error) and not raw.rstrip().endswith(b","):
+    if "trailing characters" in str(error) and raw.rstrip().endswith(b"}"):
         return "More follows the conversation. End each with only a line feed (with curl: --data-binary)."
     return f"Not JSON ({why_unreadable(error).replace('line 1 column', 'column')}). {ONE_A_LINE}"
