@@ -1,4 +1,4 @@
-"""Pseudonymisation and grouping on public data: `python -m tests.benchmarks.pseudonymisation`."""
+"""Pseudonymisation and grouping on public data and on made-up messages."""
 
 import json
 import random
@@ -7,14 +7,13 @@ import resource
 import time
 from collections import Counter
 from difflib import SequenceMatcher
-from pathlib import Path
 
 from improvements.grouping import group
 from improvements.pseudonymisation import Pseudonymiser
 from improvements.pseudonymisation.spans import PLACEHOLDER
+from tests.support.labelled import labelled
 from tests.support.recordings import DATA
 
-SUPPORT = Path(__file__).parents[1] / "improvements" / "pseudonymisation" / "support.txt"
 AGENTS = ("tau-bench/tau-airline", "tau2-bench/tau2-airline", "tau2-bench/tau2-telecom")
 KINDS = {
     **dict.fromkeys(("PERSON", "first_name", "family_name"), "names"),
@@ -26,18 +25,6 @@ WORD = re.compile(r"[^\W_]+")
 
 def rows(name):
     return [json.loads(line) for line in (DATA / name).read_text().splitlines()]
-
-
-def support(path=SUPPORT):
-    """The made-up messages, in the shape of the public sets."""
-    labelled = []
-    for line in Path(path).read_text().splitlines()[1:]:
-        text, spans = "", []
-        for index, part in enumerate(re.split(r"\[\[|\]\]", line.replace("\\n", "\n"))):
-            spans += [{"start": len(text), "end": len(text + part), "label": "personal"}] * (index % 2)
-            text += part
-        labelled.append({"text": text, "spans": spans})
-    return labelled
 
 
 def surviving(text, masked):
@@ -56,10 +43,10 @@ def outside(words, spans):
     ]
 
 
-def shares(labelled):
+def shares(texts):
     """Per kind, the share of values of which no word is left; and the share of other words that is masked."""
     masked, total, pseudonymiser = Counter(), Counter(), Pseudonymiser()
-    for row in labelled:
+    for row in texts:
         left = surviving(row["text"], pseudonymiser.text(row["text"]))
         for span in row["spans"]:
             kind = KINDS.get(span["label"], span["label"].lower())
@@ -98,36 +85,40 @@ def grouping_quality(utterances):
     return precision / len(utterances), recall / len(utterances)
 
 
-def main():
+def measure():
+    chats = [f"{half}.{language}" for half in ("held-out", "tuning") for language in ("en", "nl")]
+    figures = {name: described(labelled(name)) for name in chats}
+    figures["support"] = described(labelled("support", "personal"))
+    if not DATA.is_dir():
+        return figures | {"skipped": "the rest needs ../shared/data"}
     english = rows("pii-presidio-en/texts.jsonl")
-    for title, labelled in {
-        "English, even templates": [row for row in english if row["template_id"] % 2 == 0],
-        "English, odd templates": [row for row in english if row["template_id"] % 2],
-        "Dutch": rows("pii-filter-nl/texts.jsonl"),
-        "Support messages": support(),
-    }.items():
-        print(
-            title,
-            *(f"{kind} {share:.1%} of {count};" for kind, (share, count) in sorted(shares(labelled).items())),
-        )
-    for agent in AGENTS:
-        pseudonymiser, started = Pseudonymiser(vocabulary=vocabulary(agent)), time.process_time()
-        pairs = [
-            (row["messages"], pseudonymiser.conversation(row["messages"])) for row in rows(f"{agent}.jsonl")
-        ]
-        seconds = time.process_time() - started
-        leaking = sum(bool(leaks(*pair)) for pair in pairs)
-        print(f"{agent}: {len(pairs)} conversations in {seconds:.1f} s, {leaking} leak")
-    print(f"Peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MB")
-    tested = [
-        row for row in rows("clinc150/utterances.jsonl") if row["split"] == "test" and row["domain"] != "oos"
-    ]
-    print("Grouping: precision {:.2f}, recall {:.2f}".format(*grouping_quality(tested)))
-    texts, seeded = [row["text"] for row in rows("clinc150/utterances.jsonl")], random.Random(1)
+    for parity, title in enumerate(("English, even templates", "English, odd templates")):
+        figures[title] = described([row for row in english if row["template_id"] % 2 == parity])
+    figures["Dutch"] = described(rows("pii-filter-nl/texts.jsonl"))
+    figures |= {agent: recorded(agent) for agent in AGENTS}
+    figures["peak memory"] = f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MB"
+    return figures | grouping()
+
+
+def described(texts):
+    return "; ".join(
+        f"{kind} {share:.1%} of {count}" for kind, (share, count) in sorted(shares(texts).items())
+    )
+
+
+def recorded(agent):
+    pseudonymiser, started = Pseudonymiser(vocabulary=vocabulary(agent)), time.process_time()
+    pairs = [(row["messages"], pseudonymiser.conversation(row["messages"])) for row in rows(f"{agent}.jsonl")]
+    seconds = time.process_time() - started
+    return f"{len(pairs)} conversations in {seconds:.1f} s, {sum(bool(leaks(*pair)) for pair in pairs)} leak"
+
+
+def grouping():
+    utterances, seeded = rows("clinc150/utterances.jsonl"), random.Random(1)
+    tested = [row for row in utterances if row["split"] == "test" and row["domain"] != "oos"]
+    figures = {"grouping": "precision {:.2f}, recall {:.2f}".format(*grouping_quality(tested))}
+    texts = [row["text"] for row in utterances]
     for size in (12_500, 50_000):
         pairs, started = [" ".join(seeded.sample(texts, 2)) for _ in range(size)], time.process_time()
-        print(f"{size} texts: {len(group(pairs))} groups in {time.process_time() - started:.1f} s")
-
-
-if __name__ == "__main__":
-    main()
+        figures[f"{size} texts"] = f"{len(group(pairs))} groups in {time.process_time() - started:.1f} s"
+    return figures
