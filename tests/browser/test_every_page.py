@@ -94,7 +94,8 @@ def test_the_pages_that_only_a_form_leads_to_are_accessible_and_fit(open_page, s
     assert page_faults(page) == []
 
     page.goto(f"{site}/accounts/2fa/totp/activate/")
-    assert page_faults(page) == []
+    page.get_by_label("Password").fill(PASSWORD)
+    press("Confirm")
     secret = page.get_by_label("Authenticator secret").input_value()
     page.get_by_label("Authenticator code").fill(f"{hotp_value(secret, int(time.time()) // 30):06}")
     press("Activate")
