@@ -15,7 +15,7 @@ from runtime.llm.types import Message
 from runtime.memory.models import Memory
 from runtime.tools.models import Tool
 from runtime.turns.engine import Stored, messages_of, stored_turns
-from runtime.turns.models import Response, Thread
+from runtime.turns.models import Response, Thread, Trace
 from runtime.versions.models import Versioned
 from tenants.schemas import Json
 
@@ -52,15 +52,16 @@ class Excerpt:
     messages: list[Message]
     view: Callable[[list[Message]], Any] = transcript
     ends: dict[str, int] = field(default_factory=dict)  # By turn: how many messages there are at its end.
+    systems: list[str] = field(default_factory=list)
 
     def up_to(self, turn: Response, view: Callable[[list[Message]], Any] = transcript) -> "Excerpt":
         """The same conversation, shown only as far as this turn."""
         return replace(self, view=lambda messages: view(messages[: self.ends.get(turn.id)]))
 
     def masked(self, pseudonymiser: Pseudonymiser, *more: Message) -> list[Message]:
-        """The thread's ids and metadata are never shown, but tell what is personal in its messages."""
+        """Ids, metadata and system messages are never shown, but tell what is personal in the rest."""
         thread = self.thread
-        read = [*self.messages, *more, {"role": "note", "content": thread.metadata}]
+        read = [*self.messages, *more, {"role": "note", "content": [thread.metadata, *self.systems]}]
         return pseudonymiser.conversation(read, filter(None, (thread.subject_id, thread.external_id)))[:-1]
 
 
@@ -81,7 +82,11 @@ class Quote:
 def excerpts(thread_ids: Collection[str]) -> dict[str, Excerpt]:
     threads = Thread.objects.in_bulk(thread_ids)
     stored = stored_turns([each for each in thread_ids if each in threads])
-    return {thread_id: _excerpt(threads[thread_id], turns) for thread_id, turns in stored.items()}
+    found = {thread_id: _excerpt(threads[thread_id], turns) for thread_id, turns in stored.items()}
+    traces = Trace.objects.filter(response__thread__in=list(found), system__isnull=False)
+    for thread_id, system in traces.values_list("response__thread", "system").distinct():
+        found[thread_id].systems.append(system)
+    return found
 
 
 def _excerpt(thread: Thread, stored: Stored) -> Excerpt:

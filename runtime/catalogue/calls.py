@@ -67,7 +67,7 @@ class Caller:
             line = _line(connection, reply.usage)
             return Call(connection.name, reply, line["cost_eur"])
         except ModelError as error:
-            line = _line(connection, error.usage) if error.usage else {}
+            line = _line(connection, error.usage) if error.usage or error.spent else {}
             raise
         finally:
             self.meter.record(reservation, **line)

@@ -66,8 +66,10 @@ async def _attempt(connection: Connection, body: bytes) -> _Attempt:
     try:
         answer = await _post(connection, body)
     except outbound.OutboundError as error:
-        lasting = not (error.started or error.retryable)
-        return _Attempt(Setback(f"gave no answer. {error}", ATTEMPTS if error.retryable else 1, lasting))
+        if error.retryable:
+            return _Attempt(Setback(f"gave no answer. {error}", ATTEMPTS, False))
+        reason = f"Model {connection.name} gave no answer. {error}"
+        raise ModelError(reason, fatal=not error.started, spent=error.started) from None
     seconds, data = perf_counter() - began, _json(answer)
     problem = error_in(data)
     if answer.ok and problem is None:

@@ -72,8 +72,13 @@ class Reply:
 
 
 class ModelError(Exception):
-    """No usable reply. `fatal` means that later calls will fare no better (no quota, a wrong key)."""
+    """No usable reply. `fatal` means that later calls will fare no better (no quota, a wrong key).
 
-    def __init__(self, reason: str, *, fatal: bool = False, usage: Usage | None = None) -> None:
+    `spent` means that the model was at work all the same, so the provider may charge for it.
+    """
+
+    def __init__(
+        self, reason: str, *, fatal: bool = False, usage: Usage | None = None, spent: bool = False
+    ) -> None:
         super().__init__(reason)
-        self.reason, self.fatal, self.usage = reason, fatal, usage
+        self.reason, self.fatal, self.usage, self.spent = reason, fatal, usage, spent

@@ -1,5 +1,6 @@
 """Calls a tool. Whatever goes wrong is a result that the model can read, never an exception."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -9,7 +10,7 @@ from pydantic_core import to_json
 from yarl import URL
 
 from runtime.json_schemas import Undecidable, mismatch
-from runtime.placeholders import as_text, fill_header, fill_url, names_in
+from runtime.placeholders import PLACEHOLDER, as_text, fill_header, fill_url, names_in
 from runtime.tools.failures import MAX_REASON, failure
 from tenants import outbound
 from tenants.redaction import header_secrets, redact_text
@@ -73,16 +74,23 @@ async def call(
         url, headers = _destination(spec, values)
     except ValueError as error:
         return ToolResult.failed(str(error))
-    # Judged before filling in, so that a value that is no secret, such as an order number, stays readable.
-    secrets += header_secrets(fixed_headers(spec.headers))
+    secrets += _written_secrets(spec.headers)
     try:
         return _shown(await _dispatch(spec, url, headers, arguments), secrets)
     except outbound.OutboundError as error:
         return _shown(ToolResult.failed(error.reason), secrets)
 
 
-def fixed_headers(headers: dict[str, str]) -> dict[str, str]:
-    return {name: value for name, value in headers.items() if not names_in(value)}
+def _written_secrets(headers: dict[str, str]) -> list[str]:
+    """Judged before filling in, so that a value such as an order number stays readable."""
+    fixed = {name: value for name, value in headers.items() if not names_in(value)}
+    beside_variables = [
+        {name: word}
+        for name, value in headers.items()
+        if names_in(value)
+        for word in re.split(r'[\s;,:&"]+|\b[a-z_]+=', PLACEHOLDER.sub(" ", value))
+    ]
+    return [secret for each in (fixed, *beside_variables) for secret in header_secrets(each)]
 
 
 def _destination(spec: ToolSpec, values: Json) -> tuple[str, dict[str, str]]:

@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from tests.support.model_server import raw
@@ -98,3 +100,12 @@ def test_a_call_that_failed_gives_its_reservation_back(api, build, server):
         api.with_key(monthly_cost_cap_eur=0.1),
     )
     assert [capped.send("POST", "/responses", body).status_code for _ in range(3)] == [502, 201, 429]
+
+
+def test_a_call_that_timed_out_is_booked_as_unknown_and_counts_against_the_cap(api, build, settings):
+    settings.MODEL_TIMEOUT = 0.3
+    model = build.model(script=lambda _: asyncio.sleep(30), parameters={"max_tokens": 100_000})
+    body = {"agent_id": build.agent(model=model)["id"], "input": "Hi"}
+    capped = api.with_key(monthly_cost_cap_eur=0.3)
+    assert [capped.send("POST", "/responses", body).status_code for _ in range(2)] == [502, 429]
+    assert [line["cost_eur"] for line in api.list("/usage")] == [None]

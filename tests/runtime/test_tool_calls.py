@@ -145,3 +145,11 @@ def test_every_page_is_read_until_a_cursor_repeats(server):
         return {"tools": [{"name": name, "inputSchema": ANYTHING}], "nextCursor": cursor}
 
     assert [tool["name"] for tool in list_tools(older_server(server, page))] == ["a", "b", "c"]
+
+
+def test_a_credential_that_shares_its_header_with_a_variable_is_masked(server):
+    url = server.route("/echo", lambda _: {"seen": "canary-123 for customer-77"})
+    headers = {"Cookie": "token=canary-123; customer_id={{who}}"}
+    spec = ToolSpec("t", "", {}, http={"url": url}, variables={"who": {}}, headers=headers)
+    result = background.run(calling.call(spec, {}, {"who": "customer-77"}))
+    assert "[redacted] for customer-77" in result.content

@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from tests.support.detecting import answering, call, labelling, plant, questions, shown
+from tests.support.detecting import answering, call, labelling, plant, questions, shown, talk
 from tests.support.model_server import calls, echo
+from tests.support.traffic import load
 
 RECORD = json.dumps({"first_name": "Hope", "last_name": "Winter"})
 NOTHING = {"explanation": "It fails.", "rule": None, "one_problem": True}
@@ -62,3 +63,11 @@ def test_a_name_in_the_metadata_of_the_conversation(api, analyses, server):
     plant(api, 6, "winter asks to pay", call("pay", "Error: no credit"), last_name="Winter")
     said = told(analyses, server, "failing_tool")
     assert "asks to pay" in said and "winter" not in said
+
+
+def test_a_name_in_the_system_message(api, analyses, server):
+    lines = [talk("winter asks to pay", call("pay", "Error: no credit")) for _ in range(6)]
+    system = {"role": "system", "content": "Be brief.\nCustomer name: Hope Winter"}
+    load(api, *(line | {"messages": [system, *line["messages"]]} for line in lines))
+    said = told(analyses, server, "failing_tool")
+    assert "asks to pay" in said and "winter" not in said and "be brief" not in said
