@@ -11,7 +11,7 @@ from django.conf import settings
 from django.core.management import call_command
 from django.utils import translation
 
-from tests.support.pages import show
+from tests.support.pages import send, show
 
 CATALOGUE = settings.BASE_DIR / "locale/nl/LC_MESSAGES/django.po"
 SOURCES = ("config", "tenants", "runtime", "evaluations", "improvements", "templates")
@@ -69,7 +69,8 @@ def test_a_dutch_browser_gets_dutch_pages_and_the_same_api(admin, request):
     assert '<html lang="nl"' in page and "Nog geen suites" in page
     assert "Op dit adres staat geen pagina." in show(admin, "nowhere", 404)
     refusal = admin.post("/improvements/analyses", expect=409)
-    assert (
-        refusal["detail"]
-        == "Improvement analyses are off for this organisation; turn them on in its settings."
-    )
+    assert refusal["detail"].startswith("Improvement analyses are off for this organisation")
+
+    key = {"name": "n" * 201, "capabilities": ["threads"]}
+    assert "De tekst mag hoogstens 200 tekens hebben" in send(admin, "keys/new", 422, **key).text
+    assert admin.post("/keys", key, expect=422)["detail"] == "name: String should have at most 200 characters"

@@ -1,6 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.text import normalize_newlines
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from evaluations.reviews.schemas import ReviewIn
@@ -20,7 +21,7 @@ def review(request: HttpRequest, actor: Actor, run_id: str, result_id: int, chec
     run = run_read(actor, run_id)
     result = run.results.filter(pk=result_id).first()
     if result is None:
-        raise NotFound("The run has no such result, or its results have expired.")
+        raise NotFound(_("The run has no such result, or its results have expired."))
     where = {"scenario_id": result.scenario_id, "step_id": result.step_id, "repeat": result.repeat}
     note, step = normalize_newlines(request.POST.get("note", "")), (result.place + 1, result.position + 1)
     template = "runs/drawer.html" if is_htmx(request) else "runs/step_page.html"
