@@ -83,7 +83,8 @@ def suite_settings(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
     content = version_edited(actor, suite, number).content
     opened = {name: getattr(suite, name) for name in Suite.row_fields}
     opened |= {name: content[name] for name in ("agents", "judge_model")}
-    form = SuiteForm.of(request, opened | {"opened": opened}, actor=actor)
+    offered = {"run_as_key_id": opened["run_as_key_id"] or NEW_KEY} if "for_runs" in request.GET else {}
+    form = SuiteForm.of(request, opened | offered | {"opened": opened}, actor=actor)
     if not form.submit(lambda data: _update(actor, suite, number, data, opened)):
         return form.page(request, "suites/settings.html", {"suite": suite})
     if form.result and form.result.is_draft:

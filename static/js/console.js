@@ -99,7 +99,14 @@
 
   // Forms
 
-  on("change", "[data-autosubmit]", (element) => (element.form ?? element).requestSubmit());
+  // An arrow key changes a filter, which loads the page anew. The next one must find the focus where it was.
+  on("change", "[data-autosubmit]", (element) => {
+    const keepFocus = () => sessionStorage.setItem("filter", document.activeElement.name ?? "");
+    addEventListener("pagehide", keepFocus, { once: true });
+    (element.form ?? element).requestSubmit();
+  });
+  all(".filters [name]").find((field) => field.name === sessionStorage.getItem("filter"))?.focus();
+  sessionStorage.removeItem("filter");
   on("submit", "form[method=post]", (form, event) => {
     if (event.defaultPrevented) return;
     // A double click must not start two runs. The pause ends by itself, since a download leaves the page in place.

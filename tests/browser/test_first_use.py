@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.support.pages import accessibility_faults
-from tests.support.running import work
+from tests.support.running import scenario, work
 
 
 def test_each_page_leads_to_the_next_step_until_the_first_run(admin, server, open_page):
@@ -46,3 +46,15 @@ def test_each_page_leads_to_the_next_step_until_the_first_run(admin, server, ope
     follow("button", "Start the run")
     work()
     expect(page.locator("#run-status")).to_have_text("Passed")
+
+
+def test_a_suite_without_a_key_is_offered_one_on_the_way_to_a_run(api, admin, build, suites, open_page):
+    suite = suites.make(build.agent(), scenario("Hi"))
+    api.patch(f"/evaluations/{suite['id']}", {"run_as_key_id": None})
+    page = open_page(admin)
+    page.get_by_role("link", name="Start a run").click()
+    page.get_by_role("link", name="Choose a key in its settings").click()
+    page.get_by_role("button", name="Save").click()
+    page.locator(".notice").get_by_role("link", name="Start a run").click()
+    page.get_by_role("button", name="Start the run").click()
+    expect(page.locator("#run-status")).to_have_text("Queued")

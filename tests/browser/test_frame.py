@@ -47,6 +47,15 @@ def test_the_sidebar_fits_a_laptop_and_opens_from_a_tablets_menu(admin, open_pag
     expect(settings).to_be_visible()
 
 
+def test_a_filter_keeps_the_focus_while_the_arrow_keys_move_through_it(admin, open_page):
+    page = open_page(admin, "usage/lines")
+    page.get_by_label("Kind").focus()
+    for kind in ("model_tokens", "improvement_analysis"):
+        with page.expect_navigation():
+            page.keyboard.press("ArrowDown")
+        assert f"kind={kind}" in page.url
+
+
 def test_deleting_asks_first(api, admin, open_page):
     key = api.with_key()
     page = open_page(admin, f"keys/{key.key_id}")

@@ -19,7 +19,7 @@ def test_a_run_is_started_and_fills_in_live_behind_an_open_step(
     answers["q2"] = held(release, "no")
     suite = suites.make(obedient, *questions(3), run_as_key_id=api.key_id)
     page = open_page(admin, f"suites/{suite['id']}")
-    page.get_by_role("link", name="Start a run").click()
+    page.locator(".page-header").get_by_role("link", name="Start a run").click()
     page.get_by_label("Repeats").fill("2")
     expect(page.locator("#estimate td").nth(1)).to_have_text("6")
     expect(page.get_by_label("Repeats")).to_be_focused()
