@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 from allauth.mfa.totp.internal.auth import hotp_value
 from playwright.sync_api import expect
 
+from tenants.operators.roles import Role
 from tests.support.furnishing import AWKWARD, Furnished
 from tests.support.pages import page_faults
 from tests.support.routes import console_routes, public_routes
@@ -15,6 +16,7 @@ from tests.support.running import scenario
 from tests.support.walking import queries
 
 PASSWORD = "correct horse battery"
+LOADING = ".htmx-request, [hx-trigger=load]:not([hidden]), details .spinner"
 
 
 def addresses(own):
@@ -41,7 +43,8 @@ def faults_at(page, site, visited):
     faults = {}
     for address in visited:
         page.goto(site + address)
-        page.wait_for_selector("[hx-trigger=load]:not([hidden])", state="detached")
+        page.locator(".page details:not(.menu)").evaluate_all("all => all.forEach(one => one.open = true)")
+        expect(page.locator(LOADING)).to_have_count(0)
         if faults:  # The sidebar is the same everywhere, and a fifth of axe's work.
             page.evaluate("document.getElementById('sidebar')?.remove()")
         faults[address] = page_faults(page)
@@ -63,6 +66,12 @@ def test_every_empty_page_is_accessible_and_fits(open_page, site, admin):
     visited = pages_among(paths, admin, holding=('class="empty"', "first-steps"))
     assert len(visited) > 15
     assert faults_at(open_page(admin), site, visited) == {}
+
+
+def test_the_pages_that_refuse_are_accessible_and_fit(open_page, site, api, settings):
+    settings.IMPROVEMENTS_ENABLED = False
+    visited = [f"/o/{api.tenant_id}/{path}" for path in ("", "keys", "runs/gone", "proposals")]
+    assert faults_at(open_page(api.as_operator(Role.VIEWER)), site, visited) == {}
 
 
 def test_the_pages_that_only_a_form_leads_to_are_accessible_and_fit(open_page, site, admin, build):

@@ -58,6 +58,16 @@ def test_proving_a_proposal_and_an_edit_of_it_from_the_inbox(admin, open_page, p
     assert page_faults(page) == []
 
 
+def test_drafted_scenarios_fit_before_and_after_they_are_applied(admin, open_page, proposal):
+    page = open_page(admin, f"proposals/{proposal['id']}")
+    page.locator(".pane").get_by_role("link", name="New scenarios").click()
+    page.get_by_label("Note").fill(AWKWARD[:900])
+    assert page_faults(page) == []
+    page.get_by_role("button", name="Apply as a draft").click()
+    expect(page.get_by_role("link", name="Review and publish")).to_be_visible()
+    assert page_faults(page) == []
+
+
 def test_the_pages_say_why_no_trial_can_start_and_what_one_would_call(api, admin, lab, proposal):
     at = f"proposals/{proposal['id']}"
     assert "<code>book_return</code>" in show(admin, "analysis-settings")
