@@ -66,8 +66,8 @@ def test_a_name_in_the_metadata_of_the_conversation(api, analyses, server):
 
 
 def test_a_name_in_the_system_message(api, analyses, server):
-    lines = [talk("winter asks to pay", call("pay", "Error: no credit")) for _ in range(6)]
-    system = {"role": "system", "content": "Be brief.\nCustomer name: Hope Winter"}
+    lines = [talk("The Cook family asks to pay", call("pay", "Error: no credit")) for _ in range(6)]
+    system = {"role": "system", "content": "Be brief.\nCustomer name: Summer Cook"}
     load(api, *(line | {"messages": [system, *line["messages"]]} for line in lines))
     said = told(analyses, server, "failing_tool")
-    assert "asks to pay" in said and "winter" not in said and "be brief" not in said
+    assert "asks to pay" in said and "cook" not in said and "be brief" not in said
