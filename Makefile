@@ -9,7 +9,7 @@ run: install
 	@exec $(BIN)/trialcore serve --demo $(ARGS)
 
 test: install
-	PATH="$$PATH:$(CURDIR)/.tools/bin" $(BIN)/pytest -n 2 $(ARGS)
+	PATH="$$PATH:$(CURDIR)/.tools/bin" $(BIN)/pytest -n 3 --dist worksteal $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

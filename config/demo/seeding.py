@@ -43,7 +43,7 @@ def example_open(origin: str) -> Actor:
     # Leaving turns out lets the search use an index.
     mark = AuditEntry.objects.exclude(action=TURN_MADE).filter(action=MADE).first()
     if mark is None:
-        key = organisation_bootstrap(material.ORGANISATION)
+        key = organisation_bootstrap(material.ORGANISATION, "Example set-up")
         actor = Actor(key.organisation, key=key)
         audit(actor, MADE, actor.organisation.id)
         _build(actor, origin)

@@ -56,7 +56,7 @@ class Worker:
     async def work(self) -> None:
         await self._claim()
         while self.performances:
-            keeping, kept = asyncio.create_task(_outlasting(self._keep())), False
+            keeping, kept = asyncio.create_task(self._keep()), False
             # A new run does not wait for a long save. The last claim comes after the last lease is given up.
             while not kept:
                 await asyncio.wait([keeping], timeout=CLAIM_SECONDS)
@@ -65,10 +65,14 @@ class Worker:
             keeping.result()
 
     async def _keep(self) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(SAVE_SECONDS):
-                await self._woken.wait()
-        self._woken.clear()
+        while self.performances:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(SAVE_SECONDS):
+                    await self._woken.wait()
+            self._woken.clear()
+            await _outlasting(self._save_and_renew())
+
+    async def _save_and_renew(self) -> None:
         await self._save()
         await self._renew()
 

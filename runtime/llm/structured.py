@@ -53,8 +53,7 @@ def _without_reasoning(text: str) -> str:
 
 def _parsed(text: str) -> Json:
     try:
-        value = json.loads(text, strict=False, object_pairs_hook=_unambiguous, parse_constant=_no_number)
-        value = mended(value)
+        value = mended(_DECODER.decode(text))
     except (ValueError, RecursionError):
         value = None
     if not isinstance(value, dict):
@@ -71,3 +70,6 @@ def _unambiguous(pairs: list[tuple[str, Any]]) -> Json:
 
 def _no_number(constant: str) -> None:
     raise Unreadable(f"The reply holds {constant}, which is not a number")
+
+
+_DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_unambiguous, parse_constant=_no_number)

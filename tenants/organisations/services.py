@@ -24,11 +24,11 @@ def organisation_create(name: str, parent: Organisation | None = None) -> Organi
 
 
 @transaction.atomic
-def organisation_bootstrap(name: str) -> Key:
+def organisation_bootstrap(name: str, key_name: str = "bootstrap") -> Key:
     """A new organisation, and a key of it with every capability and its `secret` set."""
     actor = Actor(organisation_create(name))
     founder_admit(actor.organisation)
-    return key_create(actor, KeyIn(name="bootstrap", capabilities=list(CAPABILITIES)))
+    return key_create(actor, KeyIn(name=key_name, capabilities=list(CAPABILITIES)))
 
 
 @transaction.atomic
