@@ -10,6 +10,7 @@ pytest_plugins = [
     "tests.support.trying",
 ]
 
+import gc  # noqa: E402
 import os  # noqa: E402
 
 from hypothesis import HealthCheck, settings  # noqa: E402
@@ -26,3 +27,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+gc.set_threshold(20_000)  # As a server has it.
+
+
+def pytest_collection_finish():
+    gc.freeze()
