@@ -10,7 +10,7 @@ from runtime.memory.models import Memory
 from runtime.retention import spans_join, threads_delete
 from runtime.traffic.intake import intake_lock
 from runtime.traffic.uploads import uploads_forget
-from runtime.turns.models import SpanSet, Thread
+from runtime.turns.models import Opening, SpanSet, Thread
 from runtime.turns.records import OWN_TRACE_PREFIX
 from tenants.locks import lock
 from tenants.organisations.models import Organisation
@@ -21,6 +21,8 @@ from tenants.signals import subject_erased
 def _subject_forget(organisation: Organisation, subject_id: str, **_: Any) -> None:
     intake_lock(organisation.id)
     theirs = {"organisation": organisation, "subject_id": subject_id}
+    # Before the threads: this waits for a first turn that is being saved, whose thread is then found.
+    Opening.objects.filter(**theirs).delete()
     spans = SpanSet.objects.filter(organisation=organisation)
     spans_join(spans)
     while threads_delete(Thread.objects.filter(**theirs)):

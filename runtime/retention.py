@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from runtime.traffic.intake import SPANS_WAIT, intake_lock
 from runtime.traffic.models import UNFINISHED, Upload
-from runtime.turns.models import Response, SpanSet, Thread, Trace
+from runtime.turns.models import Opening, Response, SpanSet, Thread, Trace
 from runtime.turns.records import OWN_TRACE_PREFIX
 from tenants.ids import first_id
 from tenants.organisations.models import Organisation
@@ -20,6 +20,7 @@ from tenants.signals import ticked
 
 BATCH = 200
 SECONDS_A_TICK = 1
+LONGEST_TURN = timedelta(days=1)
 
 Expire = Callable[[str, datetime], int]
 
@@ -54,6 +55,7 @@ def spans_join(spans: QuerySet[SpanSet]) -> None:
 def _expire(**_: Any) -> None:
     spans_join(SpanSet.objects.all())
     _delete(SpanSet.objects.filter(response=None, updated_at__lt=timezone.now() - SPANS_WAIT), 25 * BATCH)
+    _delete(Opening.objects.filter(created_at__lt=timezone.now() - LONGEST_TURN))  # Left by a crash.
     sweep(_conversations_expire)
 
 

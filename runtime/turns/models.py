@@ -154,6 +154,18 @@ class Response(Spoken):
         ]
 
 
+class Opening(models.Model):
+    """A person's new thread, while its first turn is being answered. Erasing them deletes it too."""
+
+    organisation = models.ForeignKey("tenants.Organisation", models.CASCADE, related_name="+", db_index=False)
+    thread_id = Id(primary_key=True)
+    subject_id = Text()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        default_permissions = ()
+
+
 class Trace(models.Model):
     """A turn's own exchanges. Earlier turns are not repeated, so a thread's traces grow linearly.
 

@@ -12,7 +12,7 @@ from runtime.memory.models import MemoryStore
 from runtime.skills.documents import skill_read
 from runtime.skills.models import Skill
 from runtime.turns.engine import Conversation, Setting, stored_turns
-from runtime.turns.models import TRAFFIC, Response, Spoken, Thread, Trace
+from runtime.turns.models import TRAFFIC, Opening, Response, Spoken, Thread, Trace
 from runtime.turns.records import outcome_of, threads_refresh, turns_save
 from runtime.turns.schemas import FeedbackIn, ThreadFilter, TurnIn
 from runtime.turns.work import Turn
@@ -38,6 +38,10 @@ def turn_make(actor: Actor, data: TurnIn) -> Turn:
     )
     if data.thread_id:
         conversation.recount(stored_turns([thread.id])[thread.id])
+    elif thread.subject_id:
+        Opening.objects.create(
+            organisation=actor.organisation, thread_id=thread.id, subject_id=thread.subject_id
+        )
     turn = meter.run(conversation.turn(data.input))
     _save(actor, thread, turn)
     return turn
@@ -114,6 +118,8 @@ def _save(actor: Actor, thread: Thread, turn: Turn) -> None:
     new = thread._state.adding
     if not new:
         turn.response.position = Thread.find(actor, thread.id, lock=True).turn_count
+    elif thread.subject_id and not Opening.objects.filter(pk=thread.id).delete()[0]:
+        raise NotFound("The person was erased while this turn was being answered, so it is not kept.")
     traces = [turn.trace] if actor.organisation.tracing_enabled else []
     turns_save([thread] if new else [], [turn.response], traces)
     if turn.memories and MemoryStore.objects.filter(pk=turn.memories[0].store_id).exists():

@@ -1,6 +1,11 @@
+import asyncio
+
+import pytest
+
 from runtime.turns.hosted import MAX_ROUNDS
 from tests.support.clients import at_once
-from tests.support.model_server import calls, raw
+from tests.support.dump import database_dump
+from tests.support.model_server import calls, last_user_message, raw
 
 
 def looks_up_then_answers(body):
@@ -104,3 +109,18 @@ def test_under_a_cap_a_model_needs_a_price_and_zero_is_one(api, build):
     )
     assert capped.post("/responses", {"agent_id": free["id"], "input": "Hi"})["cost_eur"] == 0
     assert build.say(unpriced, "Hi")["cost_eur"] is None
+
+
+@pytest.mark.parametrize("earlier", [0, 1])
+def test_a_turn_is_not_kept_of_a_person_who_is_erased_meanwhile(api, build, database, earlier):
+    async def answer(body):
+        if last_user_message(body) == "text-canary":
+            await asyncio.to_thread(at_once, 1, lambda _: api.delete("/subjects/person-canary"))
+        return "Noted"
+
+    person, said = api.for_subject("person-canary"), {"agent_id": build.agent(answer)["id"], "input": "Hi"}
+    thread_id = person.post("/responses", said)["thread_id"] if earlier else None
+    person.post("/responses", said | {"input": "text-canary", "thread_id": thread_id}, expect=404)
+    assert "canary" not in database_dump(database)
+    assert len(api.list("/usage")) == earlier + 1
+    assert person.post("/responses", said)["status"] == "completed"
