@@ -35,11 +35,13 @@ _MONTH = (
     r"(?:uar[iy]|ch|rt|il|[eiy]|ust(?:us)?|t?ember|ober)?"
 )
 _BLANKS = re.compile(rf"(?:\b{_MONTH} )?…(?:(?:[, ]{{1,2}}|, and | {_MONTH} )…)*(?: {_MONTH}\b)?")
-_STATUS = re.compile(r"(?i)\b(http|status(?: code)?):? ([1-5]\d\d)\b")
+_STATUS = re.compile(r"(?i)\b(http|answered|status(?: code)?|error code):? ([1-5]\d\d)\b")
+_BRACES = re.compile(r"[{}]")
 _CODE = re.compile(r"\b((?i:id|code|reservation|booking|order):? )[A-Z]{5,}\b")
-# In an error that is JSON, these quotes hold the cause and not a value.
+# In an error that is JSON or a Python dict, these quotes hold the cause and not a value.
 _WORDING = re.compile(
-    r"""^"(.*)"$|"(?:error|message|msg|detail|reason|title|code|type)": ?"((?:[^"\\]|\\.)*)\""""
+    r"""^"(.*)"$|["'](?:error|message|msg|detail|reason|title|code|type)["']: ?"""
+    r"""(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)')"""
     r"""|["'](\w{1,40})["']:"""
 )
 
@@ -164,4 +166,5 @@ def cause(error: str) -> str:
     text = " ".join(text.replace('\\"', '"').split())
     parts = _STATUS.split(_CODE.sub(r"\1…", text))
     blanked = (part if index % 3 else _VALUE.sub("…", part) for index, part in enumerate(parts))
-    return _BLANKS.sub("…", " ".join(" ".join(blanked).lower().split())).rstrip(".")
+    words = _BRACES.sub(" ", " ".join(blanked)).lower().split()
+    return _BLANKS.sub("…", re.sub(r" (?=[,:] )", "", " ".join(words))).rstrip(".")

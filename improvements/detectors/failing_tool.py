@@ -33,7 +33,7 @@ _ERRORS = r"""
           WHERE %(tool)s = ANY(tools_failed) AND call->>'name' = %(tool)s) AS calls
     WHERE error IS NOT NULL
     GROUP BY regexp_replace(error, '[\w.-]*[0-9@][\w.-]*', '', 'g'),
-             substring(lower(error) FROM '(?:http|status)[a-z: ]{1,7}([1-5]\d\d)')
+             substring(lower(error) FROM '(?:http|answered|status|error)[a-z: ]{1,7}([1-5]\d\d)')
     ORDER BY 3 DESC, 1 LIMIT %(wordings)s
 """
 

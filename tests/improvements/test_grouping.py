@@ -65,9 +65,12 @@ def test_values_do_not_change_the_cause(one, other):
     ("one", "other"),
     [
         ("HTTP 404", "HTTP 500"),
+        ("The agent answered 500", "The agent answered 504"),
+        ("Error code: 401", "Error code: 429"),
         ('{"error": "not found"}', '{"error": "timed out"}'),
         ('{"code": "not_found"}', '{"code": "rate_limited"}'),
         ('{"error": {"message": "No stock"}}', '{"error": {"message": "No access"}}'),
+        ("{'error': {'message': 'No stock'}}", "{'error': {'message': 'No access'}}"),
         ('"not found"', '"timed out"'),
     ],
 )

@@ -103,6 +103,17 @@ def test_an_http_status_is_a_cause_and_an_id_is_not(api, analyses):
     ]
 
 
+def test_an_http_tools_cause_is_its_status_and_its_message(api, analyses):
+    for status, amount in ((404, 14), (503, 7)):
+        error = f'Error: The tool answered {status}: {{"error": {{"message": "No parcel 12"}}}}'
+        plant(api, amount, "Track it", call("track", error))
+    analyses.run()
+    assert analyses.proposals()[0]["figures"]["causes"] == [
+        {"cause": "the tool answered 404: error no parcel …", "calls": 14},
+        {"cause": "the tool answered 503: error no parcel …", "calls": 7},
+    ]
+
+
 def test_without_tracing_no_text_is_read(api, server, analyses, failing):
     analyses.model(answering(rule=RULE))
     api.patch("/organisation", {"tracing_enabled": False})
