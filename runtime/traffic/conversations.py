@@ -1,5 +1,6 @@
 """One line of an import, read into a conversation and its turns."""
 
+import re
 from collections import deque
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -13,7 +14,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, field_validator
 from runtime.llm.types import Message
 from runtime.placeholders import as_text
 from runtime.traffic.lines import document_read
-from runtime.traffic.messages import message_read, role_of
+from runtime.traffic.messages import message_read, object_or_empty, role_of
 from runtime.turns.schemas import FeedbackIn
 from tenants.columns import without_nul
 from tenants.errors import Invalid
@@ -21,6 +22,7 @@ from tenants.schemas import AnyTime, Json, Name, Schema
 
 MAX_MESSAGES = 20_000
 MESSAGE_KEYS = {"role", "content", "name", "tool_calls", "tool_call_id", "function_call", "is_error"}
+_HOURS_OFFSET = re.compile(r":\d\d(?:\.\d{1,9})?[+-]\d\d$")
 
 
 def _as_stored(value: Any) -> Any:
@@ -52,6 +54,12 @@ class Line(Schema):
     @classmethod
     def _blank_is_absent(cls, value: Any) -> Any:
         return (value.strip() or None) if isinstance(value, str) else value
+
+    @field_validator("started_at", mode="before")
+    @classmethod
+    def _whole_offset(cls, value: Any) -> Any:
+        """PostgreSQL writes an offset of whole hours without its minutes."""
+        return f"{value}:00" if isinstance(value, str) and _HOURS_OFFSET.search(value) else value
 
     @field_validator("started_at")
     @classmethod
@@ -95,7 +103,9 @@ def line_read(raw: bytes) -> Json:
 def conversation_read(raw: bytes) -> Conversation:
     conversation, calls = Conversation(Line.parse(line_read(raw))), _Round([])
     for index, item in enumerate(conversation.line.messages):
-        item = _respelt(item, MESSAGE_KEYS)
+        item = _with_role(_respelt(item, MESSAGE_KEYS))
+        if item is None:
+            continue
         for message in _messages_in(item, f"messages.{index}"):
             if "tool_calls" in message:
                 calls = _Round(message["tool_calls"])
@@ -105,6 +115,20 @@ def conversation_read(raw: bytes) -> Conversation:
     if not conversation.turns:
         raise Invalid("messages", "A conversation needs at least one user message")
     return conversation
+
+
+def _with_role(item: Json) -> Json | None:
+    """LangChain's messages and the items of OpenAI's Responses API have a `type` in place of a role."""
+    if "role" in item:
+        return item
+    match item.get("type"):
+        case "reasoning":
+            return None
+        case "function_call":
+            return {"role": "assistant", "tool_calls": [item | {"id": item.get("call_id")}]}
+        case "function_call_output":
+            return {"role": "tool", "tool_call_id": item.get("call_id"), "content": item.get("output")}
+    return (object_or_empty(item.get("data")) or item) | {"role": item.get("type")}
 
 
 def _messages_in(item: Json, place: str) -> list[Message]:

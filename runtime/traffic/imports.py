@@ -1,6 +1,5 @@
 """Storing imported conversations, a batch of lines at a time."""
 
-import codecs
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
@@ -10,7 +9,7 @@ from django.utils import timezone
 
 from runtime.traffic.conversations import Conversation, conversation_read
 from runtime.traffic.intake import Agents, Rows, intake_lock, need_sender, subject_adopt, threads_known
-from runtime.traffic.lines import batches_read
+from runtime.traffic.lines import batches_read, is_blank
 from runtime.traffic.schemas import ImportReport
 from runtime.turns.models import Response, Thread, Trace
 from runtime.turns.records import response_build, tool_calls_in
@@ -59,7 +58,7 @@ class Importer:
         read = []
         for number, line in enumerate(lines, first):
             try:
-                if line.removeprefix(codecs.BOM_UTF8).strip():
+                if not is_blank(line):
                     conversation = conversation_read(line)
                     conversation.line.subject_id = conversation.line.subject_id or self.actor.subject_id
                     read.append((number, conversation))

@@ -1,10 +1,13 @@
 """JSON Lines: from chunks to batches of lines, and from a line to its object."""
 
+import codecs
+import re
 from collections.abc import Iterable, Iterator
 
+from django.utils.translation import gettext as _
 from pydantic_core import from_json
 
-from tenants.errors import Invalid
+from tenants.errors import Invalid, Malformed
 from tenants.json_limits import need_few_values, why_unreadable
 from tenants.schemas import Json
 
@@ -12,6 +15,10 @@ MAX_LINE_BYTES = 16 * 2**20
 BATCH_BYTES, BATCH_LINES = 2**20, 500
 
 ONE_A_LINE = "Each line holds one whole conversation as an object (JSON Lines), with no list around them."
+# Half of a surrogate pair, which JavaScript writes when it cuts a text in the middle of an emoji.
+_HALF_A_CHARACTER = re.compile(
+    r"\\u[dD](?:[89abAB]\w\w(?!\\u[dD][c-fC-F])|(?<!\\u[dD][89abAB]\w\w\\u[dD])[c-fC-F]\w\w)"
+)
 
 
 def lines_read(chunks: Iterable[bytes]) -> Iterator[bytes]:
@@ -30,15 +37,22 @@ def lines_read(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 def batches_read(chunks: Iterable[bytes]) -> Iterator[tuple[int, list[bytes]]]:
     """Lines in groups that are stored together, each with the number of its first line."""
-    first, batch, size = 1, [], 0
+    first, batch, size, empty = 1, [], 0, True
     for line in lines_read(chunks):
+        empty = empty and is_blank(line)
         batch.append(line)
         size += len(line)
         if size >= BATCH_BYTES or len(batch) >= BATCH_LINES:
             yield first, batch
             first, batch, size = first + len(batch), [], 0
+    if empty:
+        raise Malformed(_("This holds no conversation: it is empty, or has only blank lines."))
     if batch:
         yield first, batch
+
+
+def is_blank(line: bytes) -> bool:
+    return not line.removeprefix(codecs.BOM_UTF8).strip()
 
 
 def document_read(raw: bytes) -> Json:
@@ -46,12 +60,20 @@ def document_read(raw: bytes) -> Json:
         raise Invalid("", f"The line is longer than {MAX_LINE_BYTES // 2**20} MiB")
     need_few_values(raw)
     try:
-        document = from_json(raw.decode("utf-8-sig"))
+        document = from_json(_HALF_A_CHARACTER.sub(_replacement, raw.decode("utf-8-sig")))
     except ValueError as error:
         raise Invalid("", _why_not_json(raw, error)) from None
     if not isinstance(document, dict):
         raise Invalid("", ONE_A_LINE)
     return document
+
+
+def _replacement(half: re.Match[str]) -> str:
+    """After an odd number of backslashes it is no escape, but text that spells one."""
+    start = half.start()
+    while start and half.string[start - 1] == "\\":
+        start -= 1
+    return half[0] if (half.start() - start) % 2 else "\ufffd"
 
 
 def _why_not_json(raw: bytes, error: ValueError) -> str:

@@ -26,6 +26,16 @@ ROLES = {
 }
 CALLS = {"tool_call", "tool-call", "tool_use", "function_call"}
 RESULTS = {"tool_call_response", "tool-result", "tool_result", "function_response"}
+# Gemini's and Bedrock's parts have no `type`: their one key says what they are.
+KEYED = {
+    "function_call": "tool_call",
+    "functionCall": "tool_call",
+    "toolUse": "tool_call",
+    "function_response": "tool_result",
+    "functionResponse": "tool_result",
+    "toolResult": "tool_result",
+    "reasoningContent": "reasoning",
+}
 THOUGHTS = {"reasoning", "thinking", "redacted_thinking"}
 TEXTS = {"text", "input_text", "output_text", "refusal"}
 NO_ERROR = {"false", "no", "0", "none", "null"}  # As a flag reads that went through a table.
@@ -104,7 +114,7 @@ def _parts(content: Any) -> tuple[list[str], list[Json], list[Message]]:
         if kind in CALLS:
             calls.append(_call(part))
         elif kind in RESULTS:
-            call_id = first(part, "toolCallId", "tool_use_id", "id", "name")
+            call_id = first(part, "toolCallId", "tool_use_id", "toolUseId", "id", "name")
             results.append(_result(part, call_id, first(part, "response", "result", "output", "content")))
         elif kind in TEXTS:
             texts.append(as_text(first(part, "text", "content", "refusal")))
@@ -114,21 +124,24 @@ def _parts(content: Any) -> tuple[list[str], list[Json], list[Message]]:
 
 
 def _typed(part: Any) -> tuple[str, Json]:
-    """Gemini's parts have no `type`: their one key says what they are."""
     if not isinstance(part, dict):
         return "text", {"text": part}
     if "type" in part:
         return as_text(part["type"])[:40], part
-    for kind in ("function_call", "function_response"):
-        if isinstance(part.get(kind), dict):
-            return kind, part[kind]
+    for key, kind in KEYED.items():
+        if isinstance(part.get(key), dict):
+            return kind, part[key]
     return "thinking" if part.get("thought") else "text" if "text" in part else "attachment", part
 
 
 def _call(raw: Json) -> Json:
     function = object_or_empty(raw.get("function")) or raw
     name = first(function, "name", "toolName")
-    return call(first(raw, "id", "toolCallId") or name, name, first(function, "arguments", "input", "args"))
+    return call(
+        first(raw, "id", "toolCallId", "toolUseId") or name,
+        name,
+        first(function, "arguments", "input", "args"),
+    )
 
 
 def _result(raw: Json, call_id: Any, content: Any) -> Message:

@@ -103,6 +103,58 @@ def test_a_file_as_windows_saves_it_or_gzipped_gives_the_same(api):
     assert load(api, content, headers={"Content-Encoding": "gzip"}, expect=400)["code"] == "malformed"
 
 
+@pytest.mark.parametrize("content", [b"", codecs.BOM_UTF8 + b"\r\n \n"])
+def test_a_body_without_a_conversation_says_so(api, content):
+    assert "no conversation" in load(api, content, expect=400)["detail"]
+
+
+def test_a_time_as_postgresql_writes_it_and_an_emoji_cut_in_half_are_read(api):
+    load(api, line("a", user("\ude00 \U0001f600 \\ud83d \\\ud83d"), started_at="2026-03-01 10:00:00.5+01"))
+    thread = only_thread(api)
+    assert thread["created_at"] == "2026-03-01T09:00:00.500000Z"
+    assert thread["responses"][0]["input"] == "\ufffd \U0001f600 \\ud83d \\\ufffd"
+
+
+ORDER, GONE = {"order": 7}, "Error: gone"
+LANGCHAIN = [
+    {"type": "human", "content": "Where?"},
+    {"type": "ai", "content": "", "tool_calls": [{"id": "a", "name": "find", "args": ORDER}]},
+    {"type": "tool", "tool_call_id": "a", "content": GONE},
+    {"type": "ai", "content": "Lost."},
+]
+SHAPES = {
+    "langchain": LANGCHAIN,
+    "langchain_stored": [{"type": each["type"], "data": each} for each in LANGCHAIN],
+    "responses": [
+        user("Where?"),
+        {"type": "reasoning", "summary": []},
+        {"type": "function_call", "id": "fc_1", "call_id": "a", "name": "find", "arguments": '{"order": 7}'},
+        {"type": "function_call_output", "call_id": "a", "output": GONE},
+        assistant([{"type": "output_text", "text": "Lost."}]),
+    ],
+    "gemini": [
+        {"role": "user", "parts": [{"text": "Where?"}]},
+        {"role": "model", "parts": [{"functionCall": {"name": "find", "args": ORDER}}]},
+        {"role": "user", "parts": [{"functionResponse": {"name": "find", "response": {"error": GONE}}}]},
+        {"role": "model", "parts": [{"text": "Lost."}]},
+    ],
+    "bedrock": [
+        user([{"text": "Where?"}]),
+        assistant([{"toolUse": {"toolUseId": "a", "name": "find", "input": ORDER}}]),
+        user([{"toolResult": {"toolUseId": "a", "status": "error", "content": [{"text": GONE}]}}]),
+        assistant([{"reasoningContent": {"reasoningText": {"text": "Hm"}}}, {"text": "Lost."}]),
+    ],
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_other_makers_messages_give_the_same_turn(api, shape):
+    assert load(api, line("a", *SHAPES[shape]))["errors"] == []
+    (turn,) = only_thread(api)["responses"]
+    assert (turn["input"], turn["output_text"]) == ("Where?", "Lost.")
+    assert turn["tool_calls"] == [{"name": "find", "arguments": ORDER, "error": GONE}]
+
+
 def test_a_line_that_is_too_long_or_too_deep_costs_no_other(api, monkeypatch):
     monkeypatch.setattr(lines, "MAX_LINE_BYTES", 2**20)
     deep = json.loads("[" * 70 + "]" * 70)

@@ -52,6 +52,7 @@ def test_an_upload_may_be_gzip_and_a_bad_or_large_one_leaves_nothing(api, admin,
     with monkeypatch.context() as patch:
         patch.setattr(uploads, "MAX_UPLOAD_BYTES", 10)
         assert "more than 2 GiB" in upload(admin, "a.jsonl", jsonl(line()), expect=422).text
+    assert "no conversation" in upload(admin, "a.jsonl", b"\n", expect=422).text
     assert not Upload.objects.exists()
     upload(api.as_operator(Role.VIEWER), "a.jsonl", jsonl(line()), expect=403)
     upload(admin, "a.jsonl.gz", gzip.compress(jsonl(line())))
@@ -139,7 +140,7 @@ def test_a_turns_id_leads_to_its_place_in_a_long_conversation(api, admin):
 
 def test_another_organisation_sees_nothing_and_a_viewer_rates_nothing(api, admin, outsider):
     send_spans(api, order_trace())
-    upload(admin, "a.jsonl", b"\n")
+    upload(admin, "a.jsonl", jsonl(line()))
     thread, stranger = only_thread(api), outsider.as_operator()
     turn = thread["responses"][0]["id"]
     for path in (thread["id"], turn, f"{turn}/spans"):
