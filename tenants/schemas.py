@@ -3,8 +3,10 @@
 import math
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
+from difflib import get_close_matches
 from itertools import islice
 from typing import Annotated, Any, Self
 
@@ -16,13 +18,14 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    GetCoreSchemaHandler,
     PlainSerializer,
     Strict,
     StringConstraints,
     ValidationError,
     WithJsonSchema,
 )
-from pydantic_core import ErrorDetails, InitErrorDetails
+from pydantic_core import CoreSchema, ErrorDetails, InitErrorDetails, core_schema
 
 from tenants.errors import Invalid
 
@@ -84,12 +87,33 @@ Description = Annotated[str, StringConstraints(max_length=10_000)]
 LongText = Annotated[str, StringConstraints(max_length=1_000_000)]
 
 
+@dataclass(frozen=True)
+class _NullIsEmpty:
+    """Many languages write an empty list or map as null. A number or a yes has no such reading."""
+
+    empty: type
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        schema = handler(source)
+        return core_schema.no_info_before_validator_function(
+            lambda value: self.empty() if value is None else value,
+            schema,
+            json_schema_input_schema=core_schema.nullable_schema(schema),
+        )
+
+
 class Schema(BaseModel):
     """Input: an unknown field or a wrong JSON type is refused on that field."""
 
     model_config = ConfigDict(
         strict=True, extra="forbid", allow_inf_nan=False, defer_build=True, serialize_by_alias=True
     )
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        for field in cls.model_fields.values():
+            if field.default in ("", [], {}) and _NullIsEmpty(type(field.default)) not in field.metadata:
+                field.metadata = [*field.metadata, _NullIsEmpty(type(field.default))]
 
     @classmethod
     def parse(cls, data: Any) -> Self:
@@ -160,13 +184,28 @@ def _path(error: ErrorDetails, data: Any) -> str:
 
 
 def _message(error: ErrorDetails) -> str:
-    if error["type"] == "extra_forbidden":
-        return "Unknown field"
-    if error["type"] == "model_type":
-        return "Input should be an object"
+    """Pydantic speaks of Python and of its own workings; a caller wrote JSON."""
+    match error["type"]:
+        case "extra_forbidden":
+            return "Unknown field"
+        case "model_type" | "model_attributes_type" | "dict_type":
+            return "Input should be an object"
+        case "union_tag_not_found":
+            return gettext("Field required")
+        case "union_tag_invalid":
+            return _unknown_tag(error["ctx"]["tag"][:60], error["ctx"]["expected_tags"].replace("'", ""))
+        case "too_short" | "too_long":
+            return error["msg"].replace(" after validation", "").replace("Dictionary", "Object")
     if (words := BOUND.sub("%s", error["msg"])) in FORM_ERRORS:
         return gettext(words) % tuple(BOUND.findall(error["msg"]))
     return error["msg"].removeprefix("Value error, ")
+
+
+def _unknown_tag(tag: str, known: str) -> str:
+    close = get_close_matches(tag, known.split(", "))
+    return f"“{tag}” is not known. " + (
+        f"Did you mean {' or '.join(close)}?" if close else f"Use one of {known}"
+    )
 
 
 def field_error(message: str, *location: str | int) -> ValidationError:

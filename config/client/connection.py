@@ -6,6 +6,7 @@ import re
 import time
 import urllib.request
 from collections.abc import Iterator
+from functools import cached_property
 from http.client import HTTPException
 from typing import Any
 from urllib.error import HTTPError
@@ -90,6 +91,14 @@ class Connection:
         return self._send(
             f"{quote(path)}?{urlencode({name: value for name, value in query.items() if value})}"
         )
+
+    def page(self, path: str) -> str:
+        """Where the console shows it."""
+        return f"{self.url.removesuffix('/api/v1')}/o/{self._organisation_id}{path}"
+
+    @cached_property
+    def _organisation_id(self) -> str:
+        return self.get("/organisation")["id"]
 
     def find(self, kind: str, reference: str) -> Json:
         """The suite or agent with this name or id."""

@@ -45,7 +45,7 @@ def decide(run: Json, comparison: Json | None, min_score: float | None) -> Decis
     rules = [
         *([_by_score(run["score"], min_score)] if min_score is not None else []),
         *([_by_baseline(comparison, set(map(key_of, failures)))] if comparison else []),
-    ] or [_by_steps(len(failures))]
+    ] or [_by_steps(len(failures), run["status"])]
     if unsure := sum("errored" in _missed(result) for result in misses):
         rules.append(
             Decision(NO_RESULT, f"{_steps(unsure)} had an error, and a run with errors clears no gate.")
@@ -63,12 +63,10 @@ def _steps(count: int) -> str:
     return f"{count} step{'' if count == 1 else 's'}"
 
 
-def _by_steps(failures: int) -> Decision:
-    return (
-        Decision(FAILED, f"{_steps(failures)} failed.")
-        if failures
-        else Decision(PASSED, "Every step passed.")
-    )
+def _by_steps(failures: int, status: str) -> Decision:
+    if failures:
+        return Decision(FAILED, f"{_steps(failures)} failed.")
+    return Decision(PASSED, "Only optional checks missed." if status == "warnings" else "Every step passed.")
 
 
 def _by_score(score: float, minimum: float) -> Decision:
@@ -80,8 +78,10 @@ def _by_score(score: float, minimum: float) -> Decision:
 def _by_baseline(comparison: Json, failing: set[tuple[str, str]]) -> Decision:
     changes, verdict = Counter(step["change"] for step in comparison["steps"]), comparison["verdict"]
     failed = Counter(step["change"] for step in comparison["steps"] if key_of(step) in failing)
-    if changes["regressed"] or verdict == "worse":
-        return Decision(FAILED, f"{_steps(changes['regressed'])} regressed, and the verdict is {verdict}.")
+    if changes["regressed"]:
+        return Decision(FAILED, f"{_steps(changes['regressed'])} regressed.")
+    if verdict == "worse":
+        return Decision(FAILED, "No single step regressed, but the verdict is worse.")
     if failed["unknown"]:
         reason = f"{_steps(failed['unknown'])} failed now and errored in the baseline, so may have regressed."
         return Decision(NO_RESULT, reason)

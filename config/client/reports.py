@@ -6,7 +6,7 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from config.client.connection import Json
-from config.client.gate import Decision, is_error, key_of
+from config.client.gate import FAILED, Decision, is_error, key_of
 from config.client.terminal import one_line
 
 MAX_ROWS = 50
@@ -19,6 +19,7 @@ class Outcome(NamedTuple):
     run: Json
     comparison: Json | None
     decision: Decision
+    url: str | None  # Of the run's page in the console.
 
 
 def _rows(outcome: Outcome) -> list[tuple[str, ...]]:
@@ -58,7 +59,9 @@ def _why(result: Json) -> str:
     if result["status"] != "passed" and not result["output_text"] and result["reason"]:
         return result["reason"]
     missed = [
-        f"{check['kind']}: {check['reason']}" for check in result["checks"] if check["outcome"] != "passed"
+        f"{check['kind']}{'' if check['required'] else ' (optional)'}: {check['reason']}"
+        for check in sorted(result["checks"], key=lambda check: not check["required"])
+        if check["outcome"] != "passed"
     ]
     return "; ".join(missed) or ("" if result["status"] == "passed" else result["reason"] or result["status"])
 
@@ -73,9 +76,25 @@ def _figures(outcome: Outcome) -> str:
         "cost unknown" if run["cost_eur"] is None else f"EUR {run['cost_eur']:.4f}",
         f"run {run['id']}",
     ]
-    if outcome.comparison:
-        parts.append(f"baseline {outcome.comparison['baseline']['id']}")
-    return ", ".join(parts)
+    return ", ".join(parts) + "."
+
+
+def _against_baseline(comparison: Json) -> str:
+    baseline, difference = comparison["baseline"], comparison["difference"]
+    parts = [f"Against baseline {baseline['id']} (version {baseline['agent_version']}):"]
+    if difference["score"] is not None:
+        score, low, high = (f"{value * 100:+.1f}" for value in (difference["score"], *difference["ci95"]))
+        parts.append(f"{score} points, 95% interval {low} to {high},")
+    return " ".join([*parts, f"verdict {comparison['verdict']}."])
+
+
+def _details(outcome: Outcome) -> list[str]:
+    lines = [_figures(outcome)]
+    if comparison := outcome.comparison:
+        lines.append(_against_baseline(comparison))
+        if comparison["advice"] and outcome.decision.code != FAILED:
+            lines.append(one_line(comparison["advice"]["message"]))
+    return lines
 
 
 def _heading(outcome: Outcome) -> str:
@@ -89,8 +108,12 @@ def _rest(rows: list[tuple[str, ...]]) -> list[str]:
 def as_text(outcome: Outcome, width: int) -> str:
     rows = _rows(outcome)
     table = _table([_COLUMNS, *rows[:MAX_ROWS]], max(width, 80)) if rows else []
-    summary = [f"{_heading(outcome)}. {one_line(outcome.decision.reason, 1000)}", f"  {_figures(outcome)}"]
-    return "\n".join([*table, *_rest(rows), "", *summary])
+    summary = [
+        f"{_heading(outcome)}. {one_line(outcome.decision.reason, 1000)}",
+        *_details(outcome),
+        outcome.url,
+    ]
+    return "\n".join([*(["", *table] if table else []), *_rest(rows), "", "\n  ".join(filter(None, summary))])
 
 
 def _table(rows: list[tuple[str, ...]], width: int) -> list[str]:
@@ -120,7 +143,8 @@ def as_markdown(outcome: Outcome) -> str:
         *((row[0], *map(code_span, row[1:])) for row in rows[:MAX_ROWS]),
     ]
     table = [f"| {' | '.join(row)} |" for row in cells] if rows else []
-    summary = f"{escaped(one_line(outcome.decision.reason, 1000))} {escaped(_figures(outcome))}."
+    sentences = map(escaped, [one_line(outcome.decision.reason, 1000), *_details(outcome)])
+    summary = " ".join(sentences) + (f" [Open the run](<{outcome.url}>)" if outcome.url else "")
     return "\n".join([f"### {escaped(_heading(outcome))}", "", summary, "", *table, *_rest(rows), ""])
 
 

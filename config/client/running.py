@@ -65,11 +65,13 @@ def _outcomes(api: Connection, args: Namespace) -> list[Outcome]:
         baselines = [
             _last_scheduled(api, run) if args.baseline == LAST_SCHEDULED else baseline for run in runs
         ]
+        for run in runs:
+            tell(f"Started {_page(api, args, run) or run['id']}")
         _wait(api, runs, args.timeout)
     except BaseException:
         _cancel(api, runs)
         raise
-    return [_outcome(api, run, against, args.min_score) for run, against in zip(runs, baselines, strict=True)]
+    return [_outcome(api, args, run, against) for run, against in zip(runs, baselines, strict=True)]
 
 
 def _baseline(api: Connection, run_id: str | None) -> Json | None:
@@ -130,12 +132,10 @@ def _start_file(api: Connection, args: Namespace, agent: str | None) -> list[Jso
 
 
 def _wait(api: Connection, runs: list[Json], timeout: float) -> None:
-    started, told = time.monotonic(), float("-inf")
+    started, told = time.monotonic(), 0.0
     while unfinished := [run for run in runs if run["status"] in _UNFINISHED]:
         if (waited := time.monotonic() - started) > timeout:
-            raise Failure(
-                f"Still {unfinished[0]['status']} after {timeout:g} s (--timeout), and now cancelled."
-            )
+            raise Failure(f"Cancelled after {timeout:g} s (--timeout): {_reached(runs)}.")
         if sys.stderr.isatty() or waited - told >= 10:
             told = waited
             _progress(runs)
@@ -145,10 +145,14 @@ def _wait(api: Connection, runs: list[Json], timeout: float) -> None:
     _progress(runs, end="\n")
 
 
-def _progress(runs: list[Json], end: str = "") -> None:
+def _reached(runs: list[Json]) -> str:
     done, total = (sum(run[name] for run in runs) for name in ("completed_steps", "total_steps"))
     queued = ", waiting for a worker" if all(run["status"] == "queued" for run in runs) else ""
-    line = f"{done} of {total} steps{queued}"
+    return f"{done} of {total} steps played{queued}"
+
+
+def _progress(runs: list[Json], end: str = "") -> None:
+    line = _reached(runs)
     print(f"\r\x1b[K{line}{end}" if sys.stderr.isatty() else f"{line}\n", end="", file=sys.stderr, flush=True)
 
 
@@ -158,13 +162,19 @@ def _cancel(api: Connection, runs: list[Json]) -> None:
             api.post(f"/runs/{run['id']}/cancel", {})
 
 
-def _outcome(api: Connection, started: Json, baseline: Json | None, min_score: float | None) -> Outcome:
+def _page(api: Connection, args: Namespace, run: Json) -> str | None:
+    """A throw-away instance is gone before anyone could open its pages."""
+    return None if args.throwaway else api.page(f"/runs/{run['id']}")
+
+
+def _outcome(api: Connection, args: Namespace, started: Json, baseline: Json | None) -> Outcome:
     path = f"/runs/{started['id']}"
     run = api.get(path, PATIENCE_SECONDS)
     comparison = None
     if baseline and _is_comparable(run):
         comparison = api.get(f"{path}/compare", PATIENCE_SECONDS, baseline=baseline["id"])
-    return Outcome(_agent_name(api, run), run, comparison, gate.decide(run, comparison, min_score))
+    decision = gate.decide(run, comparison, args.min_score)
+    return Outcome(_agent_name(api, run), run, comparison, decision, _page(api, args, run))
 
 
 def _agent_name(api: Connection, run: Json) -> str:

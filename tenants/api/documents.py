@@ -1,5 +1,6 @@
 """Reading and writing the JSON of requests and answers."""
 
+from codecs import BOM_UTF8
 from collections.abc import Callable
 from typing import Any
 
@@ -49,6 +50,7 @@ def body_read(request: HttpRequest, limit: int | None = None) -> bytes:
 def json_read(body: bytes) -> Any:
     """No body is an empty object. NaN is let through, for validation to refuse by its field."""
     need_few_values(body)
+    body = body.removeprefix(BOM_UTF8)
     try:
         return from_json(body) if body.strip() else {}
     except ValueError as error:

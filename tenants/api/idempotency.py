@@ -15,6 +15,8 @@ HEADER = "Idempotency-Key"
 @transaction.atomic
 def once(actor: Actor, key: str, path: str, body: Any, answer: Callable[[], Any]) -> Any:
     """Give the first answer again. A refusal starts no work, so it is not remembered."""
+    if not key:  # The web server empties a header that is not ASCII.
+        raise Invalid(f"header.{HEADER}", "The header is empty, or holds characters outside ASCII.")
     replay_id, request_hash = _hash(actor.label, path, key), _hash(body, actor.subject_id)
     lock("replay", replay_id)
     replay = Replay.objects.filter(pk=replay_id).first() or Replay.objects.create(

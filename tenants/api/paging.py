@@ -1,18 +1,25 @@
 """Lists are paged by the value of their one sort column, so a page costs the same at any depth."""
 
+import re
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 from django.db.models import Model, QuerySet
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from tenants.errors import Invalid
 from tenants.ids import first_id
 from tenants.schemas import AnyTime, Json, Query, in_utc
 
+
+def _with_plus(value: Any) -> Any:
+    """In a query, the + of an offset that was not encoded arrives as a space."""
+    return re.sub(r"(?<=:\d\d)(\.\d+)? (?=\d\d:?\d\d$)", r"\1+", value) if isinstance(value, str) else value
+
+
 Row = TypeVar("Row", bound=Model)
-Time = Annotated[AnyTime, AfterValidator(in_utc)]
+Time = Annotated[AnyTime, BeforeValidator(_with_plus), AfterValidator(in_utc)]
 # How far the time in an id may be from `created_at`: a late span can move the start of its turn.
 DRIFT = timedelta(days=1)
 
@@ -54,10 +61,13 @@ def page(rows: QuerySet[Row], paging: Paging) -> Page[Row]:
     column = order.removeprefix("-")
     if paging.cursor:
         after: dict[str, Any] = {f"{column}__{'lt' if order != column else 'gt'}": paging.cursor}
+        strange = Invalid("cursor", "This is not a cursor of this list.")
+        if column == "id" and not paging.cursor.startswith(getattr(rows.model, "prefix", "")):
+            raise strange
         try:
             rows = rows.filter(**after)
         except ValueError:
-            raise Invalid("cursor", "This is not a cursor of this list.") from None
+            raise strange from None
     found = list(rows.order_by(order)[: paging.limit + 1])
     more = len(found) > paging.limit
     return Page(found[: paging.limit], str(getattr(found[-2], column)) if more else None)

@@ -17,7 +17,7 @@ from tenants.actors import Actor
 from tenants.api import idempotency
 from tenants.api.documents import body_read, json_read
 from tenants.api.paging import Paging, page
-from tenants.errors import Forbidden
+from tenants.errors import Forbidden, Invalid
 from tenants.schemas import Out, Query, Schema
 from tenants.subjects.rules import HEADER
 
@@ -80,7 +80,7 @@ class endpoint:
             def answer() -> Any:
                 return self.present(handler(viewset, **arguments), query)
 
-            if self.idempotent and (key := request.headers.get(idempotency.HEADER)):
+            if self.idempotent and (key := request.headers.get(idempotency.HEADER)) is not None:
                 result = idempotency.once(viewset.actor, key, request.path, arguments.get("body"), answer)
             else:
                 result = answer()
@@ -94,6 +94,9 @@ class endpoint:
         return self.query or (Paging if self.lists and self.status == 200 else Query)
 
     def query_read(self, request: Request) -> Query:
+        for name, values in request.query_params.lists():
+            if len(set(values)) > 1:
+                raise Invalid(name, "Give this parameter once.")
         return self.parameters.parse({name: value for name, value in request.query_params.items() if value})
 
     def present(self, result: Any, query: Query) -> Any:

@@ -26,7 +26,7 @@ class OrganisationPatch(ChildPatch):
     retention_days: Annotated[int, Field(ge=1, le=36_500)] | None = None
     analysis_model: Name | None = None
     assist_model: Name | None = None
-    subject_rules: Annotated[list[SubjectRule], Field(max_length=1000)] = omitted()
+    subject_rules: Annotated[list[SubjectRule], Field(max_length=1000)] = []
     key_management_reserved: bool = omitted()
 
 

@@ -30,9 +30,10 @@ class SubjectRule(Schema):
 def subject_read(header: str) -> Subject:
     if len(header) > MAX_HEADER_LENGTH:
         raise Invalid(FIELD, f"The header is longer than {MAX_HEADER_LENGTH} characters.")
+    if not header or not header.isascii():  # The web server empties a header that is not ASCII.
+        raise Invalid(FIELD, r"The header is empty, or holds characters outside ASCII. Write ë as \u00eb.")
     try:
-        # WSGI hands a header's bytes over as Latin-1.
-        return Subject.parse(from_json(header.encode("latin-1")))
+        return Subject.parse(from_json(header))
     except ValueError as error:
         raise Invalid(FIELD, f'Expected JSON such as {{"id": "u-1"}}: {error}') from None
     except Invalid as error:

@@ -77,6 +77,12 @@ def test_a_suite_passes_by_name_with_a_key_for_ci(cli, api, suites, shop):
     )
 
 
+def test_the_log_links_to_the_runs_page_and_marks_an_optional_miss(cli, admin, site, suites, shop):
+    log = cli("run", suites.make(shop, scenario(step("Hi", contains("x", required=False))))["id"]).stdout
+    assert "contains_text (optional)" in log and "Only optional checks missed" in log
+    assert Run.objects.get().id in admin.client.get(log.split()[-1].removeprefix(site)).text
+
+
 def test_a_failure_is_reported_in_every_form_and_an_answer_stays_text(cli, build, suites, tmp_path):
     agent = build.agent(lambda body: "\x1b[2J\n::error::x | ![i](http://example.com/i) `@all`")
     suite = suites.make(agent, scenario(step("Hi", contains("refund")), "Bye", title="Returns"))
@@ -161,8 +167,10 @@ def test_a_file_without_ids_is_compared_with_an_earlier_run_of_it(cli, api, buil
     build.agent(lambda body: next(answers), name="shop")
     (tmp_path / "s.yaml").write_text(suite_yaml("b", "c"))
     baseline = json.loads(cli("run", "s.yaml", "--json", expect=1).stdout)["runs"][0]["run"]["id"]
-    assert "cannot_tell" in cli("run", "s.yaml", "--baseline", baseline).stdout
-    assert "1 step regressed" in cli("run", "s.yaml", "--baseline", baseline, expect=1).stdout
+    same = cli("run", "s.yaml", "--baseline", baseline).stdout
+    assert "cannot_tell" in same and "would settle it" in same
+    worse = cli("run", "s.yaml", "--baseline", baseline, expect=1).stdout
+    assert "1 step regressed" in worse and "-50.0 points, 95% interval" in worse
     (tmp_path / "other.yaml").write_text(suite_yaml("a"))
     assert "nothing was compared" in cli("run", "other.yaml", "--baseline", baseline, expect=2).stdout
     assert api.list("/evaluations") == []
@@ -309,6 +317,7 @@ def test_without_a_server_a_file_runs_on_a_throw_away_instance(cli, server, tmp_
         done = cli("run", "s.yaml", expect=1, worker=list, CORE_URL="", MY_KEY="canary-123", TMPDIR=scratch)
         assert not list(Path(scratch).iterdir())
     assert "1 of 2 steps passed" in done.stdout and "canary" not in done.stdout + done.stderr
+    assert "/runs/" not in done.stdout + done.stderr
     request = server.requests[0]
     assert (
         request.headers["Authorization"] == "Bearer canary-123"

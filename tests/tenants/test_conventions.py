@@ -14,6 +14,8 @@ from django.test import Client
         ("PUT", "/keys", {}, 405, "method_not_allowed"),
         ("POST", "/keys", [], 422, "unprocessable_content"),
         ("GET", "/keys?limit=201", None, 422, "unprocessable_content"),
+        ("GET", "/keys?limit=1&limit=2", None, 422, "unprocessable_content"),
+        ("GET", "/keys?cursor=null", None, 422, "unprocessable_content"),
         ("GET", "/keys?colour=red", None, 422, "unprocessable_content"),
     ],
 )
@@ -75,3 +77,45 @@ def test_digits_are_not_taken_for_seconds_since_1970(api, time):
     assert api.invalid("POST", "/keys", {"name": "k", "capabilities": [], "expires_at": time}) == [
         "expires_at"
     ]
+
+
+@pytest.mark.parametrize("time", ["2999-01-31T09:00:00", "2999-01-31T09:00:00.123"])
+def test_the_plus_of_an_offset_need_not_be_encoded(api, time):
+    assert api.list(f"/audit?until={time}+02:00") == api.list("/audit") != []
+
+
+def test_a_body_may_start_with_a_byte_order_mark(api):
+    assert api.patch("/organisation", '{"name": "Zoë"}'.encode("utf-8-sig"))["name"] == "Zoë"
+
+
+def test_null_is_an_empty_list_object_or_text_but_no_number_or_yes(api, build, suites):
+    path = f"/evaluations/{suites.make(build.agent())['id']}"
+    nulls = dict.fromkeys(["description", "variables", "tool_variables", "tool_mocks"])
+    made = api.post(f"{path}/scenarios", {"title": "t", "steps": [{"input": "Hi", "checks": None}], **nulls})
+    assert ([made[name] for name in nulls], made["steps"][0]["checks"]) == (["", {}, {}, {}], [])
+    assert api.invalid("POST", f"{path}/runs", {"repeats": None}) == ["repeats"]
+    api.patch("/organisation", {"subject_rules": [{"when": {}, "allow": {}}]})
+    assert api.patch("/organisation", {"name": "Kept"})["subject_rules"]
+    assert api.patch("/organisation", {"subject_rules": None})["subject_rules"] == []
+    documented = api.get("/openapi.json")["components"]["schemas"]["Step-Input"]["properties"]["checks"]
+    assert {"type": "null"} in documented["anyOf"]
+
+
+@pytest.mark.parametrize("header", ["X-Core-Subject", "Idempotency-Key"])
+def test_a_header_that_the_web_server_emptied_is_refused_with_the_cause(api, header):
+    problem = api.post("/evaluations/evl_1/runs", {}, headers={header: ""}, expect=422)
+    assert problem["errors"][0]["field"] == f"header.{header}" and "outside ASCII" in problem["detail"]
+
+
+@pytest.mark.parametrize(
+    ("check", "message"),
+    [
+        ({"kind": "polite"}, "Did you mean polite_tone?"),
+        ({"kind": "regex"}, "Use one of contains_text, "),
+        ({}, "kind: Field required"),
+        ("polite_tone", "Input should be an object"),
+    ],
+)
+def test_a_wrong_kind_is_explained_in_the_callers_words(api, check, message):
+    body = {"title": "t", "steps": [{"input": "Hi", "checks": [check]}]}
+    assert message in api.post("/evaluations/evl_1/scenarios", body, expect=422)["detail"]
