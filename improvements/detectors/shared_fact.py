@@ -81,7 +81,7 @@ def _finding(window: Window, store: MemoryStore, echo: Echo, keys: Keys, shared:
         {"people": echo.people},
         title=f"{echo.people:,} people have the same fact in their memory{f' ({words})' if words else ''}",
         summary=(
-            f"Agents that use {store.name} learned it from each of them apart, and do not know it when "
+            f"The store {store.name} holds it for each of them apart, so agents do not know it when "
             "they talk to anyone else. As a shared record it serves everyone, so check that it is true."
         ),
         impact=echo.people,

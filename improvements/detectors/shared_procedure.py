@@ -155,8 +155,11 @@ def _drafts(window: Window, sequence: Steps, seen: Seen) -> list[Draft]:
     if reply.skill is None:
         window.count("no_procedure")
     elif is_fit(window, first, reply.skill, said_in(sample)):
+        steps = " → ".join(sequence)
         adoptions = [
-            adoption(agent, reply.skill.name, f"It made these calls in {counted(count, 'conversation')}.")
+            adoption(
+                agent, reply.skill.name, f"It made the calls {steps} in {counted(count, 'conversation')}."
+            )
             for agent, count in seen.counts.items()
         ]
         return [creation(reply.skill, explanation(window, first, reply.explanation)), *adoptions]

@@ -27,7 +27,7 @@ LABELS = {
     "failures": _("Failed calls"),
     "cause": _("Cause"),
     "causes": _("Commonest causes"),
-    "conversations": _("Conversations"),
+    "conversations": _("Conversations affected"),
     "cost_eur": _("Cost of these turns"),
     "calls_saved_per_month": _("Calls saved a month"),
     "tokens_saved_per_month": _("Tokens saved a month"),
@@ -47,6 +47,16 @@ SHARE_OF = {
     "evaluation_drafts": _("Conversations that no scenario is like"),
     "unused_skill": _("Turns that loaded it"),
 }
+# Their share is one of conversations, and `turns` counts those.
+OF_CONVERSATIONS = {
+    "off_purpose_agent",
+    "repeated_first_call",
+    "recurring_failure",
+    "shared_procedure",
+    "evaluation_drafts",
+}
+# Its share is one of the instructions, which no traffic changes.
+OF_INSTRUCTIONS = "instruction_procedure"
 # The proof shows these.
 OF_A_TRIAL = {"baseline", "candidate", "cannot_show", "trial_id", "draft_version"}
 # With these a check recognises its finding in the next analysis.
@@ -76,9 +86,11 @@ def share_label(check: str) -> Any:
 
 def figures_shown(check: str, figures: Json) -> Figures:
     shown = Figures([], [], [])
-    names = [name for name in figures if name not in OF_A_TRIAL | BOOKKEEPING]
+    hidden = OF_A_TRIAL | BOOKKEEPING | ({"turns"} if check == OF_INSTRUCTIONS else set())
+    names = [name for name in figures if name not in hidden]
+    labels = {"share": share_label(check), "turns": _turns_label(check, figures)}
     for name in sorted(names, key=lambda each: each != "share"):
-        value, label = figures[name], share_label(check) if name == "share" else _label(name)
+        value, label = figures[name], labels.get(name) or _label(name)
         if isinstance(value, list) and value and all(isinstance(row, dict) for row in value):
             shown.tables.append(_table(label, value))
         elif _is_number(value):
@@ -86,6 +98,12 @@ def figures_shown(check: str, figures: Json) -> Figures:
         elif value or (value is None and name.endswith("_eur")):
             shown.facts.append(Figure(label, _text(name, value)))
     return shown
+
+
+def _turns_label(check: str, figures: Json) -> Any:
+    if check in OF_CONVERSATIONS and "share" in figures:
+        return _("All conversations")
+    return _("Turns that called it") if check == "failing_tool" else LABELS["turns"]
 
 
 def _table(label: Any, rows: list[Json]) -> Table:

@@ -12,12 +12,19 @@ from improvements.proposals.changes import KINDS
 from improvements.proposals.changes.base import skills_named
 from improvements.proposals.changes.creations import ConnectorRequest
 from improvements.proposals.changes.revisions import AgentChange
-from improvements.proposals.figures import Figures, figures_shown, share_label
+from improvements.proposals.figures import (
+    OF_CONVERSATIONS,
+    OF_INSTRUCTIONS,
+    Figures,
+    figures_shown,
+    share_label,
+)
 from improvements.proposals.models import LIVE, Proposal
 from improvements.proposals.schemas import Status
 from improvements.proposals.services import MOVES
 from improvements.proposals.wording import KIND_LABELS, refusal_words
 from runtime.agents.models import Agent, AgentVersion
+from runtime.agents.users import agents_behind
 from runtime.turns.models import Response
 from runtime.versions.models import Versioned
 from runtime.versions.naming import with_authors
@@ -75,6 +82,15 @@ class Pane:
     @property
     def share_label(self) -> Any:
         return share_label(self.proposal.check_name)
+
+    @property
+    def counts_conversations(self) -> bool:
+        return self.proposal.check_name in OF_CONVERSATIONS
+
+    @property
+    def is_measured_again(self) -> bool:
+        has_share = self.proposal.figures.get("share") is not None
+        return has_share and self.proposal.check_name != OF_INSTRUCTIONS and bool(self.in_effect_since)
 
     @cached_property
     def target(self) -> Versioned | None:
@@ -136,6 +152,11 @@ class Pane:
     def written(self) -> list[tuple[Any, str]]:
         """Each version that applying wrote, with the name of its page."""
         return [(each, f"{each.parent._meta.model_name}-version") for each in versions_written(self.proposal)]
+
+    @cached_property
+    def agents_behind(self) -> list[Agent]:
+        published = (version for version, _page in self.written if not version.is_draft)
+        return [agent for version in published for agent in agents_behind(self.actor, version)]
 
     @property
     def in_effect_since(self) -> Any:

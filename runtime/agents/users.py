@@ -5,6 +5,9 @@ from collections.abc import Collection, Iterator
 from django.utils.translation import gettext as _
 
 from runtime.agents.models import Agent
+from runtime.prompts.models import Prompt
+from runtime.skills.models import Skill
+from runtime.versions.models import Version
 from tenants.actors import Actor
 from tenants.errors import Conflict
 
@@ -18,6 +21,17 @@ def agents_shown(actor: Actor, field: str, wanted: Collection[str]) -> list[Agen
     """`agents_using`, as far as the actor may see them."""
     users = agents_using(actor, field, wanted) if actor.has("agents") else []
     return [agent for agent in users if actor.allows("agents", agent.name)]
+
+
+def agents_behind(actor: Actor, version: Version) -> list[Agent]:
+    """Those that pin an earlier version of this prompt or skill, so that it does not reach them."""
+    field = {Prompt: "prompt", Skill: "skills"}.get(type(version.parent))
+    return [
+        agent
+        for agent in (agents_shown(actor, field, [version.parent_id]) if field else [])
+        for pin in filter(None, [agent.content["prompt"], *agent.content["skills"]])
+        if pin["id"] == version.parent_id and pin["version"] < version.number
+    ]
 
 
 def names_in_use(actor: Actor, field: str) -> set[str]:

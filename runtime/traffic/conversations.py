@@ -102,8 +102,8 @@ def line_read(raw: bytes) -> Json:
 
 def conversation_read(raw: bytes) -> Conversation:
     conversation, calls = Conversation(Line.parse(line_read(raw))), _Round([])
-    for index, item in enumerate(conversation.line.messages):
-        item = _with_role(_respelt(item, MESSAGE_KEYS))
+    for index, given in enumerate(conversation.line.messages):
+        item = _with_role(_respelt(given, MESSAGE_KEYS))
         if item is None:
             continue
         for message in _messages_in(item, f"messages.{index}"):

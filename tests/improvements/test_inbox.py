@@ -150,6 +150,28 @@ def test_the_share_before_and_since_publishing_stand_side_by_side(admin, desk):
     assert re.findall(r'<strong class="num">(\S+)</strong>', opened(admin, proposal)) == ["30%", "4%"]
 
 
+@pytest.mark.parametrize("kind", ["skill_rewrite", "prompt_version"])
+def test_a_published_skill_or_prompt_names_the_agents_that_it_does_not_reach_yet(api, admin, desk, kind):
+    def pin():
+        latest = {"id": target["id"]}
+        api.patch(agent, {"skills": [latest]} if kind == "skill_rewrite" else {"prompt": latest})
+
+    (target, change, _), agent = desk.example(kind), f"/agents/{desk.agent['id']}"
+    pin()
+    proposal = desk.propose(change, kind, target)
+    act(admin, proposal, "apply")
+    assert "pin an earlier version" not in opened(admin, proposal)
+    admin.post(f"/{target['object']}s/{target['id']}/versions/2/publish", {})
+    assert re.search(rf"pin an earlier version[^<]*<a [^>]*{agent}", opened(admin, proposal))
+    pin()
+    assert "pin an earlier version" not in opened(admin, proposal)
+
+
+def test_a_share_of_conversations_does_not_call_them_turns(admin, desk):
+    page = opened(admin, desk.propose(check="repeated_first_call"))
+    assert "All conversations" in page and ">Turns<" not in page
+
+
 def test_an_external_agent_gets_the_difference_to_carry_over(admin, desk, server):
     external = desk.build.agent(endpoint={"url": server.url, "protocol": "openai"})
     page = opened(admin, desk.propose(target=external))
