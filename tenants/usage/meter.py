@@ -71,7 +71,10 @@ class Meter:
             self._waiting.remove(ticket)
         if ticket.refused_by:
             cap = self.caps.get(ticket.refused_by, Decimal(0)).normalize()
-            raise LimitReached(f"This call would pass the monthly cap of €{cap:f} on {ticket.refused_by}.")
+            raise LimitReached(
+                f"This call would pass the monthly cap of €{cap:f} on {ticket.refused_by}: "
+                f"it reserves €{estimate:.4f}, the cost of its input and the model's whole output limit."
+            )
         return ticket.reservation
 
     def record(self, reservation: Reservation | None, **line: Any) -> None:
