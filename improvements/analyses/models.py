@@ -22,6 +22,7 @@ class Analysis(Owned, Leased):
     reason = Text(null=True)
     period_start = models.DateTimeField(null=True)
     period_end = models.DateTimeField(null=True)
+    turns = models.PositiveBigIntegerField(null=True)
     checks = Document(default=dict)
     pending = Texts()
     model = Text(null=True)

@@ -51,6 +51,7 @@ def _analyse(analysis: Analysis) -> None:
         _finish(analysis, "cancelled", reason)
         return
     window = _begin(analysis, actor, settings)
+    _store(analysis, turns=sum(map(window.turn_count, window.agents)))
     # Each later check is sure of some calls, and one that needs many may have the rest.
     kept_for_each = settings.max_model_calls // (2 * len(analysis.pending) or 1)
     while analysis.pending:

@@ -14,6 +14,7 @@ class AnalysisOut(Out):
     reason: str | None
     period_start: datetime | None
     period_end: datetime | None
+    turns: int | None = Field(description="How many turns of traffic the period held.")
     checks: dict[str, Json] = Field(description="Each check's `outcome`, and its counts that are not zero.")
     model: str | None
     model_calls: int

@@ -42,6 +42,7 @@ class Migration(migrations.Migration):
                 ('checks', tenants.columns.Document(default=dict)),
                 ('pending', tenants.columns.Texts(base_field=tenants.columns.Text(), default=list, size=None)),
                 ('model', tenants.columns.Text(null=True)),
+                ('turns', models.PositiveBigIntegerField(null=True)),
                 ('model_calls', models.PositiveIntegerField(default=0)),
                 ('cost_eur', tenants.columns.Euros(decimal_places=12, max_digits=24, null=True)),
                 ('started_at', models.DateTimeField(null=True)),

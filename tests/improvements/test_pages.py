@@ -18,6 +18,7 @@ from tests.support.model_server import calls
 from tests.support.pages import send, show
 from tests.support.planting import CHECK
 from tests.support.running import work
+from tests.support.traffic import line, load
 
 PERSONAL = "My name is Yusuf Rossi, mail yusuf.rossi@example.com about order 12."
 
@@ -141,3 +142,14 @@ def test_a_scenario_takes_an_editor_and_a_conversation_of_the_organisation(api, 
     assert "Make a scenario" not in show(reviewer, page)
     send(reviewer, f"{page}/scenario", 403)
     send(outsider.as_operator(), f"{page}/scenario", 404)
+
+
+def test_an_analysis_that_had_no_traffic_to_read_says_so(api, admin, analyses):
+    analyses.configure(enabled=True)
+    load(api, line("old", started_at="2020-01-01T00:00:00Z"))
+    empty = analyses.run()
+    load(api, line("new"))
+    read = analyses.run()
+    assert (empty["turns"], read["turns"]) == (0, 1)
+    assert "held no traffic" in show(admin, f"analyses/{empty['id']}")
+    assert "held no traffic" not in show(admin, f"analyses/{read['id']}")
