@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, lru_cache
 from itertools import islice
 from typing import Any
 
@@ -18,6 +18,7 @@ MAX_VALUES = 20_000
 # References to references can ask for 2^n steps, and a list of choices for one on every item of a value.
 MAX_STEPS = 300_000
 MAX_MESSAGE = 300
+_REMEMBERED_BYTES = 50_000
 _steps: ContextVar[tuple[int, int]] = ContextVar("steps")  # Taken and allowed.
 
 
@@ -27,10 +28,16 @@ class Undecidable(ValueError):
 
 def schema_check(schema: Json) -> None:
     """Raise ValueError unless `schema` can be used."""
-    from jsonschema.exceptions import SchemaError
-
     if _size(schema) > MAX_VALUES:
         raise ValueError(f"A schema may hold {MAX_VALUES:,} values")
+    text = json.dumps(schema)
+    (_remembered_check if len(text) < _REMEMBERED_BYTES else _text_check)(text)
+
+
+def _text_check(text: str) -> None:
+    from jsonschema.exceptions import SchemaError
+
+    schema = json.loads(text)
     try:
         _dialect(schema).check_schema(schema, format_checker=None)
     except SchemaError as error:
@@ -38,6 +45,10 @@ def schema_check(schema: Json) -> None:
     _parts_check(schema)
     # Shows a schema that refers to itself without ever looking at the value.
     mismatch(schema, None, 2 * MAX_VALUES)
+
+
+# A check takes milliseconds, and a suite often has one schema in every step.
+_remembered_check = lru_cache(maxsize=1024)(_text_check)
 
 
 def violation(schema: Json, value: Any) -> str | None:

@@ -39,13 +39,14 @@ _TOKEN = re.compile(
 )
 _REPEATS = {"*": (0, UNBOUNDED), "+": (1, UNBOUNDED), "?": (0, 1)}
 _START, _END = Width(0, 0, at_start=True), Width(0, 0, at_end=True)
-_ASSERTIONS = {r"\A": _START, r"\z": _END, r"\b": EMPTY, r"\B": EMPTY}
+# What is not one character. `\C` is one byte, which may be only a part of one.
+_SPECIAL = {r"\A": _START, r"\z": _END, r"\b": EMPTY, r"\B": EMPTY, r"\C": Width(0, 1)}
 
 
 def measure(pattern: str) -> Part:
     tokens = list(_TOKEN.finditer(pattern))
     multiline = any("m" in (token["flags"] or token["scoped"] or "") for token in tokens)
-    assertions = _ASSERTIONS | ({"^": EMPTY, "$": EMPTY} if multiline else {"^": _START, "$": _END})
+    special = _SPECIAL | ({"^": EMPTY, "$": EMPTY} if multiline else {"^": _START, "$": _END})
     groups: list[list[list[Part]]] = [[[]]]  # Open groups, each a list of alternatives.
     for token in tokens:
         if token["open"]:
@@ -58,15 +59,15 @@ def measure(pattern: str) -> Part:
         elif token["repeat"]:
             groups[-1][-1][-1] = _repeated(groups[-1][-1][-1], *_bounds(token["repeat"]))
         else:
-            groups[-1][-1].extend(_atoms(token, assertions))
+            groups[-1][-1].extend(_atoms(token, special))
     return _group(groups[0])
 
 
-def _atoms(token: re.Match[str], assertions: dict[str, Width]) -> Iterator[Width]:
+def _atoms(token: re.Match[str], special: dict[str, Width]) -> Iterator[Width]:
     if token["quoted"] is not None:
         yield from (CHARACTER for _ in token["quoted"])
     elif token["flags"] is None:
-        yield assertions.get(token[0], CHARACTER)
+        yield special.get(token[0], CHARACTER)
 
 
 def _bounds(repeat: str) -> tuple[float, float]:

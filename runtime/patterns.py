@@ -20,7 +20,7 @@ _OPTIONS.log_errors = False
 _OPTIONS.never_capture = True
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=256)  # One can take megabytes.
 def compiled(pattern: str) -> Any:
     """Raises ValueError with RE2's reason."""
     try:

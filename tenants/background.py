@@ -9,12 +9,14 @@ from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
+import psycopg
 import uvloop
 from django.db import InterfaceError, OperationalError, close_old_connections
 
 T = TypeVar("T")
 
-DATABASE_DOWN = (OperationalError, InterfaceError)
+# Django lets psycopg's own error through when it closes a server-side cursor.
+DATABASE_DOWN = (OperationalError, InterfaceError, psycopg.OperationalError)
 # Set by work that nobody is waiting on. Its `db` calls, which must be safe to repeat, outlast an outage.
 patient = ContextVar("patient", default=False)
 

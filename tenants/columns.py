@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from django.contrib.postgres import fields
 from django.db import models
-from django.db.models.lookups import IContains
+from django.db.models.lookups import IContains, Lookup
 from psycopg.types.json import set_json_loads
 from pydantic_core import from_json, to_json
 
@@ -49,6 +49,18 @@ class _IContains(IContains):
     """Django hands a search text to the database as it came, so without this it would not be cleaned."""
 
     prepare_rhs = True
+
+
+@Text.register_lookup
+class _LikeAny(Lookup):
+    """A list of LIKE patterns. PostgreSQL refuses a long one as a single regular expression."""
+
+    lookup_name = "like_any"
+    prepare_rhs = False
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
+        column, parameters = self.process_lhs(compiler, connection)
+        return f"{column} LIKE ANY(%s::text[])", [*parameters, [without_nul(each) for each in self.rhs]]
 
 
 class Id(Text):

@@ -26,7 +26,7 @@ def _marks(text: bytes) -> int:
     return text.count(b",") + text.count(b"[") + text.count(b"{")
 
 
-def why_unreadable(error: Exception) -> str:
+def why_unreadable(error: object) -> str:
     """A parser's own bound on nesting lies past ours, so ours is the one to name."""
     deep = "recursion" in str(error) or "nesting depth" in str(error)
     return f"nested more than {MAX_DEPTH} levels deep" if deep else str(error)

@@ -1,6 +1,5 @@
 """Capabilities, and policies that name what may be used."""
 
-import re
 from fnmatch import fnmatchcase
 from typing import Annotated, Literal, get_args
 
@@ -25,6 +24,7 @@ Capability = Literal[
 ]
 CAPABILITIES: tuple[Capability, ...] = get_args(Capability)
 KINDS = ("agents", "prompts", "skills", "tools", "models")
+_TO_LIKE = str.maketrans({"*": "%", "?": "_", "%": r"\%", "_": r"\_", "\\": r"\\"})
 
 Globs = Annotated[list[Name], Field(max_length=1000)] | None
 
@@ -51,8 +51,7 @@ def matching(globs: list[str] | None, column: str) -> Q:
     """`matches`, for the database."""
     if globs is None:
         return Q()
-    choices = "|".join(re.escape(glob).replace(r"\*", ".*").replace(r"\?", ".") for glob in globs)
-    return Q(**{f"{column}__regex": f"^({choices})$"}) if globs else Q(pk__in=[])
+    return Q(**{f"{column}__like_any": [glob.translate(_TO_LIKE) for glob in globs]})
 
 
 def within(inner: Json, outer: Json) -> bool:

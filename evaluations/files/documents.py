@@ -11,6 +11,7 @@ from pydantic_core import from_json
 from evaluations.files.sources import Place, Reading, Source
 from evaluations.files.trees import Mapping, Mark, Sequence, place_of
 from tenants.errors import TooLarge
+from tenants.json_limits import why_unreadable
 from tenants.schemas import MAX_DEPTH
 
 MAX_ITEMS = 10_000
@@ -53,9 +54,8 @@ def json_read(text: str, start: Place, reading: Reading) -> Any:
         problem, _, position = str(error).rpartition(" at line ")
         line, _, column = position.partition(" column ")
         place = _further(start, int(line) - 1)
-        raise place.refusal(
-            f"this is not valid JSON: {problem}, at column {column}.{_hint(text, _JSON_SLIPS)}"
-        ) from None
+        said = f"this is not valid JSON: {why_unreadable(problem)}, at column {column}."
+        raise place.refusal(said + _hint(text, _JSON_SLIPS)) from None
     return _Builder(_json_tokens(text, start), reading).document()
 
 
@@ -107,7 +107,8 @@ def _yaml_tokens(text: str, file: str, reading: Reading) -> Iterator[_Token]:
                 yield token
     except yaml.MarkedYAMLError as error:
         place = Place(file, error.problem_mark.line + 1 if error.problem_mark else None)
-        raise place.refusal(f"this is not valid YAML: {error.problem}.{_hint(text, _YAML_SLIPS)}") from None
+        problem = why_unreadable(error.problem)
+        raise place.refusal(f"this is not valid YAML: {problem}.{_hint(text, _YAML_SLIPS)}") from None
     except (yaml.YAMLError, UnicodeError) as error:
         raise Place(file).refusal(f"this is not valid YAML: {error}") from None
 

@@ -103,8 +103,8 @@ PAST = {
     ),
     "query fields": ("/agents?" + "a&" * 20_001, dict, "20,000 fields"),
     "scenarios": (
-        "/evaluations/{suite}/versions",
-        lambda: {"agents": ["a"], "scenarios": [scenario("Hi")] * 100_000},
+        "/evaluations/{suite}/runs",
+        lambda: {"scenarios": [scenario("Hi")] * 100_000},
         "32",
     ),
     "steps": (SCENARIOS, lambda: scenario(*["Hi"] * 100_000), "32 items"),

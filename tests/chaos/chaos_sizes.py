@@ -74,7 +74,7 @@ def test_the_fullest_suite(guarded, kind):
     checks = map(CHECKS[kind], itertools.count())
     full = [scenario(*(step("Hi", *itertools.islice(checks, 16)) for _ in range(32))) for _ in range(32)]
     suite = made(guarded, "/evaluations", agents=[agent(guarded)["id"]])
-    answered(guarded, f"/evaluations/{suite['id']}/versions", {"scenarios": full})
+    answered(guarded, f"/evaluations/{suite['id']}/versions", {"agents": suite["agents"], "scenarios": full})
 
 
 @pytest.mark.parametrize(
@@ -218,7 +218,7 @@ def test_the_longest_policy(guarded, glob):
 )
 def test_a_cron_expression_that_is_seldom_due(guarded, cron):
     suite = made(guarded, "/evaluations", agents=[agent(guarded)["id"]])
-    body = {"evaluation_id": suite["id"], "cron": cron, "timezone": "Europe/Amsterdam"}
+    body = {"kind": "evaluation", "evaluation_id": suite["id"], "cron": cron, "timezone": "Europe/Amsterdam"}
     reply = json.loads(answered(guarded, "/schedules", body, expect=[201, 422]))
     assert [error["field"] for error in reply.get("errors", [])] in ([], ["cron"])
 

@@ -65,6 +65,7 @@ class Guarded:
         if web.memory_info().rss > 300 * MIB:
             web.kill()
             psutil.wait_procs([web], 10)
+            eventually(self.instance.healthy)
 
     def post(self, path, body, headers=None, method="POST"):
         """The status and the text of an API call. A list of bytes is sent in chunks, without a length."""

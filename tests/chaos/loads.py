@@ -61,7 +61,8 @@ def verified(instance, *loads):
     """Each load's figures, once the instance is up and nothing is left running."""
     eventually(instance.healthy)
     figures = {name: figure for load in loads for name, figure in load.verify().items()}
-    assert [surprise for load in loads for surprise in load.surprises] == []
+    surprises = [surprise for load in loads for surprise in load.surprises]
+    assert not surprises, surprises
     return figures
 
 

@@ -20,6 +20,7 @@ def forbidden(pattern, max_match=200):
         ("[[:alpha:]][]a][^]a]", 3, 3),
         ("[+-[:alpha:]]", 2, 2),
         ("a{,3}", 5, 5),
+        (r"\C\Ca", 1, 3),
         ("a{01}", 5, 5),
         (r"NL\d{2}[A-Z]{4}\d{10}", 18, 18),
         (r"\bcat|horse\b", 3, 5),

@@ -1,6 +1,9 @@
 import re
+from unittest import mock
 
+import psycopg
 import pytest
+from django.db import OperationalError
 from django.test import Client
 
 
@@ -119,3 +122,9 @@ def test_a_header_that_the_web_server_emptied_is_refused_with_the_cause(api, hea
 def test_a_wrong_kind_is_explained_in_the_callers_words(api, check, message):
     body = {"title": "t", "steps": [{"input": "Hi", "checks": [check]}]}
     assert message in api.post("/evaluations/evl_1/scenarios", body, expect=422)["detail"]
+
+
+@pytest.mark.parametrize("error", [OperationalError, psycopg.OperationalError])
+def test_a_lost_database_is_a_503_whoever_reports_it(api, error):
+    with mock.patch("tenants.audit.api.audit_list", side_effect=error):
+        assert api.send("GET", "/audit").status_code == 503
