@@ -5,8 +5,8 @@ from django.utils.translation import gettext_lazy as _
 
 from evaluations.suites.models import Suite
 from tenants.actors import Actor
-from tenants.clock import timezones
 from tenants.console.forms import ServiceForm
+from tenants.console.zones import zone_field
 
 
 class ClockForm(ServiceForm):
@@ -18,9 +18,7 @@ class ClockForm(ServiceForm):
         ),
         widget=forms.TextInput({"class": "mono", "autocomplete": "off"}),
     )
-    timezone = forms.ChoiceField(
-        label=_("Time zone"), choices=lambda: [(name, name) for name in timezones().values()]
-    )
+    timezone = zone_field()
     enabled = forms.BooleanField(label=_("Enabled"), required=False)
 
 

@@ -10,8 +10,8 @@ from improvements.proposals.changes import KINDS
 from improvements.proposals.wording import KIND_LABELS
 from runtime.catalogue.services import model_names
 from tenants.actors import Actor
-from tenants.clock import timezones
 from tenants.console.forms import Lines, ServiceForm
+from tenants.console.zones import zone_field
 from tenants.keys.models import Key
 from tenants.schemas import Json
 
@@ -37,7 +37,7 @@ class SettingsForm(ServiceForm):
     cron = forms.CharField(
         label=_("When"), help_text=_("A cron expression. 0 3 * * 1 is every Monday at 03:00.")
     )
-    timezone = forms.ChoiceField(label=_("Time zone"), choices=lambda: [(z, z) for z in timezones().values()])
+    timezone = zone_field()
     window_days = forms.IntegerField(label=_("Days to read"))
     min_turns = forms.IntegerField(
         label=_("Fewest turns"), help_text=_("A share needs this many turns behind it.")

@@ -1,7 +1,8 @@
 """The peers' workload through our API: each turn has two text checks and one judged check.
 
 We are timed from the start request until a poll sees the finished run. The others are timed from their
-first model request to their end, which leaves out their start-up. Medians, after one warm-up.
+first model request to their end, which leaves out their start-up. Medians. The first run in each of our
+worker processes opens its connections and claims its memory, so those runs are given apart.
 """
 
 import json
@@ -10,6 +11,8 @@ import sys
 import time
 from statistics import median
 from urllib.request import urlopen
+
+from django.conf import settings
 
 from tests.benchmarks import kit
 from tests.support.instance import running
@@ -35,10 +38,7 @@ def measure():
 
 def _side_by_side(scenarios, turns, latency):
     with kit.mock(latency) as origin:
-        seconds = {
-            "trialcore": _ours(origin, scenarios, turns),
-            "raw sockets": _limit(origin, scenarios, turns),
-        }
+        seconds = _ours(origin, scenarios, turns) | {"raw sockets": _limit(origin, scenarios, turns)}
     others = {peer: _peer(peer, scenarios, turns, latency) for peer in TUNED if kit.peers()}
     ratios = {"times the limit": seconds["trialcore"] / seconds["raw sockets"]}
     if others:
@@ -49,7 +49,11 @@ def _side_by_side(scenarios, turns, latency):
 def _ours(origin, scenarios, turns):
     with running() as instance:
         path = kit.suite(instance, origin, scenarios, turns)
-        return median([_run(instance, path, origin, scenarios * turns) for _ in range(REPEATS + 1)][1:])
+        first, later = (
+            median(_run(instance, path, origin, scenarios * turns) for _ in range(count))
+            for count in (settings.Q_CLUSTER["workers"], 2 * REPEATS)
+        )
+    return {"trialcore": later, "its first runs": first}
 
 
 def _run(instance, path, origin, steps):
