@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from difflib import Match, SequenceMatcher
 from itertools import accumulate
 
-STEPS_AN_ITEM, MAX_STEPS = 200, 10_000_000
+STEPS_AN_ITEM, MAX_STEPS = 200, 2_000_000
 
 
 class Matcher(SequenceMatcher[str]):
