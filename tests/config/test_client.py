@@ -26,7 +26,8 @@ def cli(api, site, tmp_path):
     """Runs the real command in `tmp_path`, while this process does the workers' job."""
 
     def run(*arguments, expect=0, worker=work, **variables):
-        environment = os.environ | {"CORE_URL": f"{site}/api/v1", "CORE_KEY": api.secret} | variables
+        own = {"CORE_URL": f"{site}/api/v1", "CORE_KEY": api.secret, "COLUMNS": "120"}
+        environment = os.environ | own | variables
         with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
             process = subprocess.Popen(
                 [COMMAND, *arguments], cwd=tmp_path, env=environment, stdout=out, stderr=err

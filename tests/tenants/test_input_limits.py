@@ -61,7 +61,7 @@ def test_a_large_upload_is_read_only_for_someone_who_is_signed_in(admin, setting
     settings.DATA_UPLOAD_MAX_MEMORY_SIZE = 1000
 
     def status(client):
-        file = SimpleUploadedFile("a.jsonl", b" " * 2000)
+        file = SimpleUploadedFile("a.jsonl", b"{}".ljust(2000))
         return client.post(f"/o/{admin.tenant_id}/imports", {"file": file}).status_code
 
     visitor = Client(enforce_csrf_checks=True)
