@@ -1,7 +1,7 @@
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
@@ -16,7 +16,7 @@ from improvements.proposals.schemas import Decision
 from improvements.proposals.services import proposal_decide
 from improvements.settings.services import settings_of
 from tenants.actors import Actor
-from tenants.console.links import org_url
+from tenants.console.links import org_redirect
 from tenants.console.paging import query_of
 from tenants.console.statuses import status_label
 from tenants.errors import Refusal
@@ -40,13 +40,12 @@ def proposal_page(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
         done = form.submit(lambda typed: _act(actor, form, request.POST.get("do", ""), typed["note"] or None))
     if not done:
         return _inbox_page(request, actor, form)
-    stays = form.result.status in ("applied", "open")
-    if not stays:
-        messages.success(request, f"{status_label(form.result.status)}: {form.result.title}")
-    url = (
-        org_url(actor, "proposal", id if stays else after) if stays or after else org_url(actor, "proposals")
-    )
-    return HttpResponseRedirect(f"{url}?{request.GET.urlencode()}".removesuffix("?"))
+    if form.result.status in ("applied", "open"):
+        return org_redirect(actor, "proposal", id, query=request.GET)
+    messages.success(request, f"{status_label(form.result.status)}: {form.result.title}")
+    if after:
+        return org_redirect(actor, "proposal", after, query=request.GET)
+    return org_redirect(actor, "proposals", query=request.GET)
 
 
 @require_POST

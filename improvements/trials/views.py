@@ -1,7 +1,8 @@
-from django.http import HttpRequest, HttpResponse
+from urllib.parse import urlsplit
+
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
-from django_htmx.http import HttpResponseClientRefresh
 
 from improvements.pages import improvements_page
 from improvements.proposals.editing import edited_change
@@ -10,6 +11,7 @@ from improvements.trials.panels import Panel
 from improvements.trials.schemas import TrialIn
 from improvements.trials.services import proof_start
 from tenants.actors import Actor
+from tenants.console.links import org_redirect
 from tenants.errors import Refusal
 
 
@@ -18,13 +20,16 @@ from tenants.errors import Refusal
 def proof(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
     """It is sent the proposal's form, so it follows the change as it is typed."""
     proposal = Proposal.find(actor, id)
+    # The end of a proof may have published the proposal, which changes the rest of the page too. A person's
+    # decision loads a page by itself, and an answer from here would overtake it.
+    if proposal.decided_by == "auto" and request.GET.get("status", proposal.status) != proposal.status:
+        filters = QueryDict(urlsplit(request.headers.get("HX-Current-URL", "")).query)
+        return org_redirect(actor, "proposal", id, query=filters)
     try:
         panel = Panel(actor, proposal, edited_change(proposal, request.POST), _options(request))
     except Refusal as refusal:
         panel = Panel(actor, proposal, proposal.suggested, unreadable=refusal)
-    # The end of a proof may have published the proposal, which changes the rest of the page too.
-    moved_on = request.GET.get("status", proposal.status) != proposal.status
-    return HttpResponseClientRefresh() if moved_on else render(request, "trials/panel.html", {"panel": panel})
+    return render(request, "trials/panel.html", {"panel": panel})
 
 
 @require_POST

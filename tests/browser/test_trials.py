@@ -1,6 +1,9 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
+from improvements.analyses.runner import analyses_work
 from tenants.operators.roles import Role
 from tests.support.furnishing import AWKWARD
 from tests.support.model_server import echo, last_user_message
@@ -90,3 +93,24 @@ def test_a_trimmed_agent_shows_the_trial_that_it_came_from(api, admin, analyses,
     apply(api, trimmed)
     page = show(admin, f"proposals/{trimmed['id']}")
     assert "published as version 2" in page and "Out of date" not in page
+
+
+@pytest.mark.parametrize("verb", ["apply", "accepted", "dismissed"])
+def test_the_proof_panel_does_not_overtake_the_page_that_a_decision_leads_to(admin, proposal, verb):
+    """It follows typing and polls, so it may ask between the decision and the page behind it."""
+    at = f"proposals/{proposal['id']}"
+    seen = re.search(r'name="seen" value="([^"]*)"', show(admin, at))[1]
+    send(admin, at, do=verb, seen=seen)
+    late = admin.client.post(f"/o/{admin.tenant_id}/{at}/proof?status=open", headers={"HX-Request": "true"})
+    assert late.status_code == 200 and not {"HX-Refresh", "HX-Redirect"} & set(late.headers)
+
+
+def test_a_proposal_stays_in_view_when_its_proof_publishes_it(admin, analyses, open_page, proposal):
+    analyses.configure(prove_automatically=True, apply_level={"agent_version": "publish"})
+    analyses.api.post("/improvements/analyses", expect=202)
+    analyses_work()
+    page = open_page(admin, "proposals?check=failing_tool")
+    expect(page.locator("#proof")).to_contain_text("steps played")
+    work()
+    expect(page.get_by_text("An analysis applied this without review.")).to_be_visible()
+    assert page.url.endswith(f"/proposals/{proposal['id']}?check=failing_tool")

@@ -11,7 +11,7 @@ from django.test.testcases import LiveServerThread
 @pytest.fixture(scope="module")
 def chromium():
     """One for each module: Playwright keeps an event loop running in this thread, which MCP cannot share."""
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
     path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
     if not path:
@@ -22,6 +22,7 @@ def chromium():
         "--disable-sync",
         "--disable-quic",
     ]
+    expect.set_options(timeout=30_000)  # As long as Playwright waits for anything else: machines are busy.
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu", *quiet])
 
