@@ -16,6 +16,10 @@ StepKey = tuple[str, str]
 MEASURED = ("regressed", "improved", "same")
 
 
+def is_checked(step: Json) -> bool:
+    return any(check["required"] for check in step["checks"])
+
+
 class Side(NamedTuple):
     """One step in one run, over its repeats.
 
@@ -62,6 +66,12 @@ class PairedStep:
 
     def __post_init__(self) -> None:
         self.change = self._change()
+
+    @property
+    def tells(self) -> bool:
+        """A step that any answer passes would make a verdict look surer than it is."""
+        before, after = self.baseline, self.candidate
+        return bool(before and after and (is_checked(after.step) or before.rate != after.rate))
 
     def _change(self) -> str:
         before, after = self.baseline, self.candidate

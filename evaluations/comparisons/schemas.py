@@ -33,7 +33,7 @@ class Difference(Out):
 
 
 class Advice(Out):
-    action: Literal["retry", "more_repeats", "more_scenarios", "run_again"]
+    action: Literal["retry", "more_repeats", "more_scenarios", "more_checks", "run_again"]
     count: int | None = Field(None, description="How many repeats or scenarios in all.")
     message: str
 

@@ -27,6 +27,7 @@ def comparison_of(baseline: Run, candidate: Run, steps: list[PairedStep], margin
     measured = statistics.verdict(pairs, margin)
     verdict = _despite_unknowns(measured, steps, margin)
     gaps = verdict != measured or changes["unknown"] > 0
+    verdict = _despite_unchecked(verdict, steps, margin)
     repeats = min(baseline.repeats, candidate.repeats)
     return Comparison.model_validate(
         {
@@ -72,6 +73,14 @@ def _despite_unknowns(verdict: Verdict, steps: list[PairedStep], margin: float) 
     return verdict if least == "better" else "no_worse"
 
 
+def _despite_unchecked(verdict: Verdict, steps: list[PairedStep], margin: float) -> Verdict:
+    """A loss is ruled out only by steps that could have shown it."""
+    if verdict != "no_worse" or len(telling := [step for step in steps if step.tells]) == len(steps):
+        return verdict
+    alone = statistics.verdict(_by_scenario(telling, MEASURED, _gain), margin)
+    return verdict if _despite_unknowns(alone, telling, margin) in FAVOURABLE else "cannot_tell"
+
+
 def _difference(pairs: Pairs) -> Difference:
     if not pairs:
         return Difference()
@@ -91,6 +100,13 @@ def _advice(steps: list[PairedStep], pairs: Pairs, margin: float, repeats: int, 
     if not pairs:
         message = _("These runs have no results in common. Run both on the same version of the suite.")
         return Advice(action="run_again", message=message)
+    shared, pairs = len(pairs), _by_scenario([step for step in steps if step.tells], MEASURED, _gain)
+    if len(pairs) < shared:
+        message = _(
+            "Scenarios without a required check pass on any answer, so they rule nothing out "
+            "(%(bare)d of these %(all)d). Give them one."
+        )
+        return Advice(action="more_checks", message=message % {"bare": shared - len(pairs), "all": shared})
     if _vary_by_chance(steps, repeats) and (count := statistics.repeats_to_settle(pairs, margin, repeats)):
         message = _("Steps pass and fail by chance. Running both with %(count)d repeats could settle it.")
         return Advice(action="more_repeats", count=count, message=message % {"count": count})

@@ -5,7 +5,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop, ngettext
 
-from evaluations.comparisons.pairing import PairedStep, steps_pair
+from evaluations.comparisons.pairing import PairedStep, is_checked, steps_pair
 from evaluations.comparisons.services import comparison_of
 from evaluations.comparisons.statistics import MARGIN
 from evaluations.runs.models import Run, steps_of
@@ -26,11 +26,7 @@ def trial_settle(trial: Trial) -> None:
 
 def checked_scenarios(scenarios: list[Json]) -> int:
     """Any answer passes the others, so they prove nothing."""
-    return sum(any(map(_is_checked, steps_of(scenario))) for scenario in scenarios)
-
-
-def _is_checked(step: Json) -> bool:
-    return any(check["required"] for check in step["checks"])
+    return sum(any(map(is_checked, steps_of(scenario))) for scenario in scenarios)
 
 
 def cannot_show(scenarios: int, repeats: int) -> str:
@@ -74,13 +70,13 @@ def _failure(trial: Trial) -> str | None:
 def _emptiness(steps: list[PairedStep]) -> str | None:
     """Where nothing passed, nothing could regress."""
     sides = (side for step in steps for side in (step.baseline, step.candidate) if side)
-    if any(side.passes and _is_checked(side.step) for side in sides):
+    if any(side.passes and is_checked(side.step) for side in sides):
         return None
     return gettext_noop("Neither version passes any step that has a required check, so no harm could show.")
 
 
 def _result(trial: Trial, steps: list[PairedStep]) -> Json:
-    comparison = comparison_of(trial.baseline, trial.candidate, list(filter(_tells, steps)), MARGIN)
+    comparison = comparison_of(trial.baseline, trial.candidate, [s for s in steps if s.tells], MARGIN)
     before, after = _side(trial.baseline), _side(trial.candidate)
     return {
         "baseline": before,
@@ -94,12 +90,6 @@ def _result(trial: Trial, steps: list[PairedStep]) -> Json:
         "latency_change": _change(before["mean_latency_ms"], after["mean_latency_ms"]),
         "reproducing": _reproducing(trial) if trial.reproducing_baseline else None,
     }
-
-
-def _tells(step: PairedStep) -> bool:
-    """A step that any answer passes would make the verdict look surer than it is."""
-    before, after = step.baseline, step.candidate
-    return bool(before and after and (_is_checked(after.step) or before.rate != after.rate))
 
 
 def _side(run: Run) -> Json:

@@ -64,6 +64,26 @@ def test_five_passing_scenarios_cannot_tell_and_say_what_would(api, suites, obed
     assert compare(api, *runs, "&margin=0", expect=422)["errors"][0]["field"] == "margin"
 
 
+def test_scenarios_that_any_answer_passes_rule_out_no_loss(api, suites, obedient, answers):
+    bare = [scenario("Hi"), scenario(step("Hi", contains("ok", required=False)))] * 15
+    suite = suites.make(obedient, *questions(1), *bare)
+    baseline = suites.run(suite)
+    answers.update(Hi="Nonsense")
+    found = compare(api, baseline, suites.run(suite))
+    assert (found["verdict"], found["advice"]["action"]) == ("cannot_tell", "more_checks")
+    assert "30 of these 31" in found["advice"]["message"]
+
+
+def test_unchecked_steps_do_not_thin_out_a_loss_nor_stand_in_the_way(api, suites, obedient, answers):
+    suite = suites.make(obedient, *[scenario("Hi", "Well", step(f"q{n}", contains("ok"))) for n in range(32)])
+    baseline = suites.run(suite)
+    assert compare(api, baseline, suites.run(suite))["verdict"] == "no_worse"
+    answers.update(q0="no")
+    found = compare(api, baseline, suites.run(suite), "&margin=0.12")
+    assert found["difference"]["ci95"][0] > -0.12
+    assert (found["verdict"], found["advice"]["action"]) == ("cannot_tell", "more_scenarios")
+
+
 def test_32_scenarios_give_each_verdict(api, suites, obedient, answers):
     suite = suites.make(obedient, *questions(32))
     good, again = suites.run(suite), suites.run(suite)
