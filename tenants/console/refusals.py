@@ -39,6 +39,12 @@ def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    if request.headers.get("Cookie") == "":  # The web server empties a header that is not ASCII.
+        detail = _(
+            "Another application at this address has set a cookie with characters outside ASCII, which hides "
+            "all cookies from Trialcore. Delete this site's cookies in your browser, or use a private window."
+        )
+        return refusal_page(request, 403, detail)
     detail = _(
         "The form could not be verified. Go back, reload the page and send it again. "
         "Behind a proxy, set CORE_PUBLIC_URL to the address that the browser shows."

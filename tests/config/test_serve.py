@@ -86,6 +86,12 @@ def test_a_probe_needs_no_known_host_name(served):
     assert status == 400 and "CORE_ALLOWED_HOSTS" in text
 
 
+def test_a_foreign_cookie_that_blocks_the_sign_in_is_named(served):
+    status, text = served.post("/accounts/login/", {"Cookie": "name=Zoë"})
+    assert status == 403 and "cookie with characters outside ASCII" in text
+    assert "could not be verified" in served.post("/accounts/login/")[1]
+
+
 def test_a_second_serve_on_one_folder_is_refused(served):
     result = served.run("serve")
     assert result.returncode == 1

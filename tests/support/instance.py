@@ -146,6 +146,10 @@ class Instance:
         """The status and the text of the answer."""
         return _send(urllib.request.Request(self.url + path, headers=headers or {}))
 
+    def post(self, path, headers=None):
+        """The same for an empty form."""
+        return _send(urllib.request.Request(self.url + path, b"", headers or {}))
+
     def request(self, method, path, body=None, headers=None):
         """The status and the text of an API call with `key`. Bytes are sent as they are."""
         headers = {"Authorization": f"Bearer {self.key}", "Content-Type": "application/json"} | (
