@@ -1,10 +1,10 @@
 """`trialcore serve --demo`: serves the example agent, evaluates it, and prints the way in."""
 
 import os
-import sys
 import threading
 
 from aiohttp import web
+from django.conf import settings
 from django.db import connection
 
 from config.demo import seeding, shop
@@ -29,7 +29,7 @@ async def _serve(port: int) -> None:
     await web.TCPSite(runner, "127.0.0.1", port).start()
 
 
-def main(base_url: str, port: int) -> None:
+def main(port: int) -> None:
     background.run(_serve(port))
     actor = seeding.example_open(f"http://127.0.0.1:{port}")
     runs = seeding.first_runs(actor)
@@ -37,11 +37,11 @@ def main(base_url: str, port: int) -> None:
     for run in runs:
         steps = f"{run.passed_steps} of {run.total_steps} steps passed"
         print(f"Example agent, version {run.agent_version}: {run.status}, {steps}")
-    print(f"Open the example: {base_url}{guest_path(actor.organisation, page)}")
+    print(f"Open the example: {settings.PUBLIC_URL}{guest_path(actor.organisation, page)}")
     seeding.real_model_try(actor)
     seeding.traffic_analyse(actor)
     connection.close()
     threading.Event().wait()
 
 
-main(sys.argv[1], int(os.environ["CORE_DEMO_PORT"]))
+main(int(os.environ["CORE_DEMO_PORT"]))

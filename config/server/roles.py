@@ -4,7 +4,6 @@ import os
 import runpy
 import socket
 import sys
-from functools import partial
 
 from config import postgres
 from config.home import OperationError, data_dir
@@ -32,7 +31,7 @@ def serve(host: str, port: int, demo: bool) -> None:
         _start_workers(supervisor)
         _start_web(supervisor, server, offer_setup=not demo)
         if demo:
-            supervisor.start(Program("example agent", partial(_run_example, server.url)))
+            supervisor.start(Program("example agent", _run_example))
         supervisor.keep_running()
 
 
@@ -107,7 +106,6 @@ def _make_room_for_example() -> None:
     )
 
 
-def _run_example(base_url: str) -> None:
-    sys.argv[1:] = [base_url]
+def _run_example() -> None:
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
     runpy.run_module("config.demo", run_name="__main__")

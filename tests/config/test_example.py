@@ -21,6 +21,7 @@ def test_the_example_shows_a_real_failure_and_a_real_proof_and_keeps_them(instan
     expect(page.locator("#proof")).to_contain_text("No step regressed", timeout=60_000)
 
     assert instance.stop() == 0
+    instance.env["CORE_PUBLIC_URL"] = public = f"http://localhost:{instance.port}"
     page.goto(instance.start("--demo").example_link())
-    assert page.url == run
+    assert page.url == run.replace(instance.url, public)
     page.close()
