@@ -2,21 +2,31 @@ import unicodedata
 from typing import Literal
 
 from django.utils.translation.trans_null import gettext_noop
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from evaluations.checks.base import PASSED, Check, Observed, Verdict, failed, quoted
 
 MAX_EXPECTED = 100_000
+# Models and word processors write these where a keyboard gives the plain ones.
+_TYPESET = {"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "\u2010": "-", "\u2011": "-"}
 
 
 class TextCheck(Check):
     expected: str = Field(min_length=1, max_length=MAX_EXPECTED, title=gettext_noop("Text"))
     case_sensitive: bool = Field(False, title=gettext_noop("Match case"))
 
+    @field_validator("expected")
+    @classmethod
+    def _without_a_last_line_break(cls, text: str) -> str:
+        """A YAML block or a text box leaves one, and with it a forbidden text would never be found."""
+        return text.rstrip("\r\n") or text
+
     def comparable(self, text: str) -> str:
         """Composed, and with plain spaces for no-break ones. NFKC would also make 10² equal to 102."""
         if not self.case_sensitive:
             text = unicodedata.normalize("NFD", text).casefold()
+            for typeset, plain in _TYPESET.items():
+                text = text.replace(typeset, plain)
         return unicodedata.normalize("NFC", text).replace("\u00a0", " ").replace("\u202f", " ")
 
     def occurs_in(self, text: str) -> bool:

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from evaluations.runs.misspelling import need_spelt_right
 from evaluations.runs.models import Run, RunPlan, steps_of
 from evaluations.suites.models import NEEDS
 from runtime.agents.blueprints import need_runnable
@@ -86,6 +87,7 @@ def _need_playable(runner: Actor, agent: Agent, definition: Json, scenarios: lis
             _("%(name)s runs its own tools, so it cannot play scenarios with tool_mocks.")
             % {"name": agent.name},
         )
+    need_spelt_right(agent, definition["tools"], scenarios)
 
 
 @transaction.atomic

@@ -6,6 +6,7 @@ import pytest
 
 from evaluations.checks import KINDS, Observed
 from runtime.llm.types import Reply
+from tenants.errors import Invalid
 
 TURN = Observed(
     input="Where is my order?",
@@ -44,6 +45,11 @@ def judged(text, stop="stop"):
         ("contains_text", {"expected": "cafe"}, {}, "failed"),
         ("not_contains_text", {"expected": "café"}, {}, "failed"),
         ("not_contains_text", {"expected": "dollar"}, {}, "passed"),
+        ("not_contains_text", {"expected": "Straße\n"}, {}, "failed"),
+        ("not_contains_text", {"expected": "\n"}, {"output_text": "One line"}, "passed"),
+        ("not_contains_text", {"expected": "can't e-mail"}, {"output_text": "Can’t e\u2011mail"}, "failed"),
+        ("contains_text", {"expected": "“Gold”"}, {"output_text": 'You are "gold"'}, "passed"),
+        ("contains_text", {"expected": "'", "case_sensitive": True}, {"output_text": "’"}, "failed"),
         ("equals_text", {"expected": "yes"}, {"output_text": "Yes\n"}, "passed"),
         ("equals_text", {"expected": "yes"}, {"output_text": "Yes."}, "failed"),
         ("equals_text", {"expected": "102"}, {"output_text": "10²"}, "failed"),
@@ -51,6 +57,7 @@ def judged(text, stop="stop"):
         ("matches_pattern", {"pattern": r"\d{3}", "max_match": 3}, {}, "passed"),
         ("requires_pattern", {"pattern": r"\d+"}, {}, "passed"),
         ("requires_pattern", {"pattern": "^euro"}, {}, "failed"),
+        ("requires_pattern", {"pattern": r"^\d*$"}, {}, "failed"),
         ("valid_json", {}, {"output_text": "null"}, "passed"),
         ("valid_json", {}, {"output_text": "[NaN]"}, "failed"),
         ("valid_json", {}, {"output_text": "```json\n{}\n```"}, "failed"),
@@ -88,6 +95,12 @@ def test_a_plain_check_grades_the_turn_and_explains_a_miss(kind, fields, turn, o
     verdict = check(kind, **fields).grade(replace(TURN, **turn))
     assert (verdict.outcome, verdict.score) == (outcome, {"passed": 1, "failed": 0, "errored": None}[outcome])
     assert bool(verdict.reason) == (outcome != "passed")
+
+
+@pytest.mark.parametrize("pattern", ["refund|", r"\d*", "(?i)(sorry)?"])
+def test_a_required_pattern_that_every_answer_holds_is_refused(pattern):
+    with pytest.raises(Invalid, match="hit every answer"):
+        check("requires_pattern", pattern=pattern)
 
 
 @pytest.mark.parametrize(

@@ -118,7 +118,7 @@ class Converter:
         if isinstance(values := assertion.get("value"), list):
             return [self._text(values, place, index) for index in range(len(values))]
         text = self._text(assertion, place)
-        return [part.strip() for part in text.split(",")] if split else [text]
+        return [part.strip() for part in text.split(",") if part.strip()] if split else [text]
 
 
 def _number(assertion: Mapping, key: str) -> Any:

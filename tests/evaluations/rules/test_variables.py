@@ -128,3 +128,22 @@ def test_a_mock_holds_for_its_own_scenario_only(build, suites):
     agent = build.agent(calling("refund"), tools=[build.tool("refund", lambda _: {"is": "real"})])
     mocked = scenario(step("A", contains("mock")), tool_mocks={"refund": [{"result": "mock"}]})
     assert suites.run(suites.make(agent, mocked, scenario(step("A", contains("real")))))["status"] == "passed"
+
+
+def naming(*tools):
+    checks = [{"kind": "must_not_use_tool", "expected": tool} for tool in tools]
+    return scenario("A", tool_mocks=dict.fromkeys(tools, ())), scenario(step("A", *checks))
+
+
+@pytest.mark.parametrize("name", ["Refund", "refnd"])
+def test_a_misspelt_mock_or_forbidden_tool_starts_no_run(api, build, suites, name):
+    agent = build.agent(tools=[build.tool("refund")])
+    for each in naming(name):
+        refusal = api.post(f"/evaluations/{suites.make(agent, each)['id']}/runs", {}, expect=422)
+        assert f"“{name}”, which does not exist. Did you mean refund?" in refusal["detail"]
+
+
+def test_a_scenario_may_name_a_tool_that_its_agent_lacks(build, suites):
+    agent = build.agent(tools=[build.tool("refund")])
+    named = [*naming(build.tool("refunds")), *naming("delete"), *naming("refund", "refund_1")]
+    assert suites.run(suites.make(agent, *named))["status"] == "passed"

@@ -1,0 +1,40 @@
+"""A mock with a misspelt name lets the real tool be called, and a misspelt forbidden tool always passes."""
+
+from difflib import get_close_matches
+from itertools import islice
+
+from django.utils.translation import gettext as _
+
+from evaluations.runs.models import steps_of
+from runtime.agents.models import Agent
+from runtime.tools.models import Tool
+from runtime.tools.schemas import LOAD_SKILL, REMEMBER, SEARCH_TOOLS
+from tenants.errors import Invalid
+from tenants.schemas import Json
+
+MAX_COMPARED = 100
+
+
+def need_spelt_right(agent: Agent, tools: list[str], scenarios: list[Json]) -> None:
+    """Another agent's tool is no slip, and neither is a name that stands beside the one it resembles."""
+    own = {*tools, LOAD_SKILL, REMEMBER, SEARCH_TOOLS}
+    strays = {
+        (name, frozenset(names & own)): scenario["title"]
+        for scenario in scenarios
+        for names in (set(scenario["tool_mocks"]), _forbidden(scenario))
+        for name in names - own
+    }
+    if not strays or not tools:
+        return
+    known = set(Tool.objects.filter(organisation_id=agent.organisation_id).values_list("name", flat=True))
+    unknown = ((name, beside, title) for (name, beside), title in strays.items() if name not in known)
+    for name, beside, title in islice(unknown, MAX_COMPARED):
+        candidates = {tool.lower(): tool for tool in tools if tool not in beside}
+        if close := get_close_matches(name.lower(), candidates, cutoff=0.8):
+            message = _("“%(title)s” names the tool “%(name)s”, which does not exist. Did you mean %(tool)s?")
+            raise Invalid("scenarios", message % {"title": title, "name": name, "tool": candidates[close[0]]})
+
+
+def _forbidden(scenario: Json) -> set[str]:
+    checks = (check for step in steps_of(scenario) for check in step["checks"])
+    return {check["expected"] for check in checks if check["kind"] == "must_not_use_tool"}
