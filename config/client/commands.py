@@ -86,6 +86,7 @@ def _push(parser: argparse.ArgumentParser) -> None:
         help="files or folders (default: suites)",
     )
     parser.add_argument("--dry-run", action="store_true", help="say what would change, and write nothing")
+    parser.add_argument("--partial", action="store_true", help="push a file although part of it was left out")
     parser.set_defaults(handler=_handler("suites", "push"))
 
 

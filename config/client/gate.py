@@ -43,7 +43,7 @@ def decide(run: Json, comparison: Json | None, min_score: float | None) -> Decis
     misses = [result for result in run["results"] if result["status"] != "passed"]
     failures = [result for result in misses if not is_error(result)]
     rules = [
-        *([_by_score(run["score"], min_score)] if min_score is not None else []),
+        *([_by_score(run, min_score, len(misses) - len(failures))] if min_score is not None else []),
         *([_by_baseline(comparison, set(map(key_of, failures)))] if comparison else []),
     ] or [_by_steps(len(failures), run["status"])]
     if unsure := sum("errored" in _missed(result) for result in misses):
@@ -69,9 +69,10 @@ def _by_steps(failures: int, status: str) -> Decision:
     return Decision(PASSED, "Only optional checks missed." if status == "warnings" else "Every step passed.")
 
 
-def _by_score(score: float, minimum: float) -> Decision:
-    if score < minimum:
-        return Decision(FAILED, f"The score {score:.4g} is below {minimum:g}.")
+def _by_score(run: Json, minimum: float, errors: int) -> Decision:
+    if (score := run["score"]) < minimum:
+        counted = f", with {_steps(errors)} that errored counted as not passed" if errors else ""
+        return Decision(FAILED, f"The score {score:.4g} is below {minimum:g}{counted}.")
     return Decision(PASSED, f"The score {score:.4g} is at least {minimum:g}.")
 
 

@@ -70,9 +70,11 @@ def _figures(outcome: Outcome) -> str:
     run = outcome.run
     passed = sum(result["status"] == "passed" for result in run["results"])
     unchecked = sum(result["status"] == "passed" and not result["checks"] for result in run["results"])
+    errored = run["errored_steps"] + run["undecided_steps"]
     parts = [
         f"{passed} of {run['total_steps']} steps passed"
         + (f" ({unchecked} without checks)" if unchecked else ""),
+        *([f"{errored} errored"] if errored else []),
         "cost unknown" if run["cost_eur"] is None else f"EUR {run['cost_eur']:.4f}",
         f"run {run['id']}",
     ]

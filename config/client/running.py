@@ -118,11 +118,7 @@ def _start_file(api: Connection, args: Namespace, agent: str | None) -> list[Jso
     files, result = uploads.preview(api, Path(args.suite))
     if args.throwaway:  # A notice without a line is about definitions, which this instance does use.
         result["notices"] = [notice for notice in result["notices"] if notice["line"]]
-    uploads.notices_tell(result)
-    if not args.partial and any(notice["level"] == "warning" for notice in result["notices"]):
-        raise Failure(
-            "Part of the file was left out, so a pass would prove too little. --partial runs the rest."
-        )
+    uploads.notices_heed(result, args.partial)
     if args.throwaway:
         from config.client.throwaway import define
 

@@ -33,10 +33,10 @@ def push(args: Namespace) -> int:
     """Every file is checked before any is written."""
     api = Connection.from_environment()
     previews = [(path, *uploads.preview(api, path, replace=True)) for path in _suite_files(args.paths)]
-    names = Counter(result["suite"]["name"] for _, _, result in previews)
+    targets = Counter(_target(result) for _, _, result in previews)
     for path, _, result in previews:
-        _check(path, result)
-        if names[result["suite"]["name"]] > 1:
+        _check(path, result, args.partial)
+        if targets[_target(result)] > 1:
             raise Failure(f"More than one file holds the suite {result['suite']['name']}; one is {path}.")
     for path, files, result in previews:
         writes = not args.dry_run and result["action"] != "unchanged"
@@ -44,6 +44,11 @@ def push(args: Namespace) -> int:
             path, api.post("/evaluations/import", {"files": files, "replace": True}) if writes else result
         )
     return 0
+
+
+def _target(result: Json) -> str:
+    """Stored suites can share a name, and then their files hold their ids."""
+    return result["evaluation_id"] or result["suite"]["name"]
 
 
 def _suite_files(paths: list[Path]) -> list[Path]:
@@ -57,15 +62,15 @@ def import_file(args: Namespace) -> int:
     api = Connection.from_environment()
     options = {"name": args.name, "agents": args.agent, "judge_model": args.judge, "replace": args.replace}
     files, result = uploads.preview(api, args.file, **options)
-    _check(args.file, result)
+    _check(args.file, result, partial=True)
     _report(
         args.file, result if args.dry_run else api.post("/evaluations/import", {"files": files, **options})
     )
     return 0
 
 
-def _check(path: Path, result: Json) -> None:
-    uploads.notices_tell(result)
+def _check(path: Path, result: Json, partial: bool) -> None:
+    uploads.notices_heed(result, partial)
     if result["obstacle"]:
         raise Failure(f"{path}: {result['obstacle']}")
 

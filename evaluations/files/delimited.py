@@ -6,7 +6,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from evaluations.files.sources import MAX_BYTES, Place, Source
+from evaluations.files.sizes import MAX_BYTES
+from evaluations.files.sources import Place, Source
 
 _DELIMITERS = ",;\t|"
 # Apostrophes count too, so that taking one off again is exact.

@@ -19,7 +19,7 @@ _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 # Only JSON's numbers count, so that 007, 1_000 and 12:30 stay the text that they are.
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _NOT_FINITE = re.compile(r"[-+]?\.(inf|nan)", re.IGNORECASE)
-_NUMBER_SIGN = re.compile(r"[ \t]+#[0-9]")
+_NUMBER_SIGN = re.compile(r"[ \t]+#[A-Za-z_-]*[0-9]")
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\]\n]|[^\s,:{}\[\]"]+')
 _SLIPS = {
     r"^```": "Take out the ``` lines around it.",
@@ -114,7 +114,7 @@ def _yaml_tokens(text: str, file: str, reading: Reading) -> Iterator[_Token]:
 
 
 def _is_cut_at_a_number(end: Any, lines: list[str]) -> bool:
-    """As in `input: Where is order #123?`."""
+    """As in `input: Where is order #123?`, or `#ORD-123`."""
     return end.line < len(lines) and bool(_NUMBER_SIGN.match(lines[end.line], end.column))
 
 

@@ -6,12 +6,12 @@ from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
+from evaluations.files.sizes import MAX_BYTES, TOO_LARGE
 from tenants.errors import Invalid, TooLarge
 from tenants.schemas import Out
 
 TABLES = (".csv", ".tsv", ".xlsx")
 TREES = (".yaml", ".yml", ".json", ".jsonl")
-MAX_BYTES = 10_000_000
 MAX_VALUES = 500_000
 MAX_CHARACTERS = 20_000_000
 MAX_NOTICES = 1000
@@ -19,7 +19,7 @@ MAX_NOTICES = 1000
 
 def size_check(size: int) -> None:
     if size > MAX_BYTES:
-        raise TooLarge(f"An import takes at most {MAX_BYTES // 10**6} MB of files.")
+        raise TooLarge(TOO_LARGE)
 
 
 class Place(NamedTuple):

@@ -102,7 +102,8 @@ def test_a_failure_is_reported_in_every_form_and_an_answer_stays_text(cli, build
 def test_a_judge_that_is_down_is_no_result(cli, build, suites, shop):
     judge = build.model(script=lambda body: raw(401))
     suite = suites.make(shop, scenario(step("Hi", {"kind": "polite_tone"})), judge_model=judge)
-    assert "The only misses are errors" in cli("run", suite["id"], "--min-score", "0", expect=2).stdout
+    log = cli("run", suite["id"], "--min-score", "0", expect=2).stdout
+    assert "The only misses are errors" in log and "0 of 1 steps passed, 1 errored" in log
 
 
 def test_a_judge_that_is_down_clears_no_gate_when_its_step_fails_anyway(cli, build, suites, shop):
@@ -269,6 +270,32 @@ def test_the_gate_says_what_it_did_not_compare():
     comparison = compared(["same", "edited", "added", "removed"], "cannot_tell")
     reason = decide(finished(["pass", "fail", "pass"]), comparison, None).reason
     assert reason.endswith("Not compared: 1 step added, 1 step edited (1 failed), 1 step removed.")
+
+
+def test_the_gate_says_when_errors_lowered_the_score():
+    assert "with 1 step that errored" in decide(finished(["pass", "fail", "judge down"]), None, 0.6).reason
+
+
+def test_a_file_past_the_limit_is_refused_before_it_is_sent(cli, server, tmp_path):
+    (tmp_path / "s.csv").write_bytes(bytes(10_000_001))
+    done = cli("suites", "import", "s.csv", CORE_URL=server.origin, expect=2)
+    assert "s.csv: An import takes at most 10 MB" in done.stderr and not server.requests
+
+
+def test_suites_that_share_a_name_are_pulled_and_pushed(cli, suites, shop, tmp_path):
+    for text in ("Hi", "Bye"):
+        suites.make(shop, scenario(text), name="Twin")
+    cli("suites", "pull")
+    assert cli("suites", "push").stdout.count("unchanged") == 2
+    (tmp_path / "suites/copy.yaml").write_bytes(next(tmp_path.glob("suites/twin*")).read_bytes())
+    assert "More than one file holds the suite Twin" in cli("suites", "push", expect=2).stderr
+
+
+def test_push_publishes_no_file_of_which_a_part_was_left_out(cli, api, shop, tmp_path):
+    (tmp_path / "s.yaml").write_text(f"{suite_yaml('a')}- title: B\n  steps:\n  - input: Order #A12?\n")
+    assert "s.yaml, line 7" in cli("suites", "push", "s.yaml", expect=2).stderr
+    assert api.list("/evaluations") == []
+    assert "created" in cli("suites", "push", "s.yaml", "--partial").stdout
 
 
 def test_pull_and_push_round_trip(cli, api, suites, shop, tmp_path):
