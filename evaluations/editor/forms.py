@@ -13,7 +13,7 @@ from pydantic_core import from_json, to_json
 
 from evaluations.checks import KINDS
 from evaluations.checks.fields import fields_of
-from evaluations.editor.values import typed
+from evaluations.editor.values import typed, typed_value
 from evaluations.suites.scenarios import ScenarioId, Simulation, StepId
 from runtime.prompts.values import Value
 from tenants.errors import Malformed
@@ -50,7 +50,7 @@ class PairForm(Form):
     @classmethod
     def of(cls, name: str, value: Any) -> Self:
         kind: Any = {str: "text", int: "number", float: "number", bool: "boolean"}.get(type(value), "json")
-        return cls(name=name, type=kind, value="null" if value is None else typed(kind, value))
+        return cls(name=name, type=kind, value=typed_value(kind, value))
 
 
 class CheckForm(Form):
@@ -103,17 +103,14 @@ class MockForm(Form):
     @classmethod
     def of(cls, tool: str, mock: Json) -> Self:
         result, arguments = mock.get("result"), PairForm.rows(mock.get("arguments"))
-        if result is None:
-            return cls(
-                tool=tool,
-                arguments=arguments,
-                type="error" if mock else "nothing",
-                value=mock.get("error", ""),
-            )
+        if not mock:
+            return cls(tool=tool, type="nothing")
+        if mock["error"]:
+            return cls(tool=tool, arguments=arguments, type="error", value=mock["error"])
         if _is_flat(result):
             return cls(tool=tool, arguments=arguments, type="fields", fields=PairForm.rows(result))
         kind: Any = "text" if isinstance(result, str) else "json"
-        return cls(tool=tool, arguments=arguments, type=kind, value=typed(kind, result))
+        return cls(tool=tool, arguments=arguments, type=kind, value=typed_value(kind, result))
 
 
 class SimulationForm(Form):

@@ -92,6 +92,8 @@ class _Reader:
     def answer(self, form: MockForm, at: str) -> Any:
         if form.type == "fields":
             return self.pairs(form.fields, f"{at}.fields")
+        if form.type == "json" and not form.value.strip():
+            self.errors[f"{at}.value"] = _("Write something here")
         return self.value(form.type, form.value, f"{at}.value")
 
     def simulation(self, form: SimulationForm) -> Json:

@@ -23,6 +23,11 @@ def typed(widget: str, value: Any) -> str:
     return value or ""
 
 
+def typed_value(widget: str, value: Any) -> str:
+    """For an input where null is a value, and not the lack of one."""
+    return "null" if value is None else typed(widget, value)
+
+
 def untyped(widget: str, text: str) -> Any:
     """The value of an input. Raises ValueError with what to write instead."""
     if widget == "flag":

@@ -28,7 +28,8 @@ _GROUPS = ("variables", "tool_variables")
 _DOCUMENTS = (*_GROUPS, "tool_mocks", "simulation")
 _MAIN_FIELDS = ("expected", "pattern", "max_seconds", "max_eur", "schema", "threshold")
 _YES, _NO = ("yes", "true", "ja", "waar", "x", "1"), ("no", "false", "nee", "onwaar", "0", "-")
-_NEXT_CHECK = re.compile(rf"[\n;] *(?=(?:{'|'.join(KINDS)}) *(?:[:;\n]|$))")
+_BEGINNINGS = tuple(kind[:7] for kind in KINDS)
+_NEXT_CHECK = re.compile(r"([\n;,])\s{0,9}(?=([A-Za-z_ -]{6,30})([:;,\n]|$))")
 
 
 class Column(NamedTuple):
@@ -148,12 +149,35 @@ def _step_add(
 
 def _checks(role: str, text: str, place: Place, reading: Reading) -> list[Any]:
     if role != "check":
+        if role == "not_contains_text" and "\n" in text:
+            raise place.refusal(
+                "not_contains_text has several lines, and would pass unless an answer holds them all. "
+                "Give each text a column of its own."
+            )
         switched_off = _optional(role) and text.lower() in _NO
         return [] if switched_off else [_check(role, text, place, reading)]
     if text.startswith(("{", "[")):
         value = json_read(text, place, reading)
         return value if isinstance(value, list) else [value]
-    return [_named_check(part, place, reading) for part in _NEXT_CHECK.split(text)]
+    return [_named_check(part, place, reading) for part in _parts(text)]
+
+
+def _parts(text: str) -> list[str]:
+    """A check that went unseen would become part of the text before it, which no answer holds."""
+    parts, start = [], 0
+    for match in _NEXT_CHECK.finditer(text):
+        if _starts_a_check(*match.groups()):
+            parts.append(text[start : match.start()].rstrip())
+            start = match.end()
+    return [*parts, text[start:]]
+
+
+def _starts_a_check(before: str, words: str, after: str) -> bool:
+    """Within a line, “polite tone” may be prose. A misspelt kind starts one too, to be refused."""
+    name = plain_name(words).strip("_")
+    if after == ":":
+        return name in KINDS or ("_" in words.replace("-", "_") and name.startswith(_BEGINNINGS))
+    return name in KINDS and (before == "\n" or "_" in words)
 
 
 def _named_check(text: str, place: Place, reading: Reading) -> Mapping:
@@ -221,7 +245,7 @@ def _check_cell(check: Json) -> str:
     kind, field = check["kind"], _main_field(check["kind"])
     if len(check) == 1:
         return kind
-    if set(check) == {"kind", field} and _fits_a_cell(check[field]) and not _NEXT_CHECK.search(check[field]):
+    if set(check) == {"kind", field} and _fits_a_cell(check[field]) and len(_parts(check[field])) == 1:
         return f"{kind}: {check[field]}"
     return json.dumps(check, ensure_ascii=False)
 

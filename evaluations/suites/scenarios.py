@@ -69,7 +69,9 @@ class ToolMock(Schema):
 
     @model_validator(mode="after")
     def _one_answer(self) -> Self:
-        if (self.result is None) == (self.error is None):
+        """Null is a result, but not beside an error: that is how a stored error is read back."""
+        has_result = self.result is not None if self.error else "result" in self.model_fields_set
+        if has_result == bool(self.error):
             raise field_error(_("Give either a result or an error"), "result")
         return self
 

@@ -22,7 +22,7 @@ VALUES = st.recursive(
 )
 NAMES = st.sampled_from(["a", "b_1"])
 ARGUMENTS = st.none() | st.dictionaries(NAMES, VALUES | st.none(), min_size=1)
-MOCKS = st.lists(st.fixed_dictionaries({"arguments": ARGUMENTS, "result": VALUES}), max_size=2)
+MOCKS = st.lists(st.fixed_dictionaries({"arguments": ARGUMENTS, "result": VALUES | st.none()}), max_size=2)
 
 
 @pytest.fixture

@@ -124,6 +124,14 @@ def test_a_cell_may_hold_several_checks():
     ]
 
 
+@pytest.mark.parametrize("between", ["\n", " \n\n", "; ", ", "])
+@pytest.mark.parametrize("kind", ["not_contains_text", "Not contains text", "NOT-CONTAINS-TEXT "])
+def test_the_checks_in_a_cell_are_told_apart_however_they_are_spelt(kind, between):
+    cell = between.join([f"{kind}: a", f"{kind}: b", "llm_judge: Short, polite tone", "valid_json"])
+    checks = scenarios(read("s.csv", f'input,check\nHi,"{cell}"\n'))[0]["steps"][0]["checks"]
+    assert [check.get("expected") for check in checks] == ["a", "b", "Short, polite tone", None]
+
+
 def test_a_number_that_yaml_takes_for_a_comment_is_a_warning():
     (notice,) = read("s.yaml", f"{STEP}  - input: Bye # Ends it\n  - input: Café order #123?\n").notices
     assert (notice.level, notice.line) == ("warning", 6)
@@ -232,6 +240,12 @@ SCENARIOS:
         ("s.csv", 'input\n"Hi\nthere', "row 2: the quotes do not pair up"),
         ("s.csv", "scenario,input,variables.a\nA,Hi,1\nA,Bye,2", "row 3: a differs from row 2"),
         ("s.csv", "input,check\nHi,hello", "should start with a kind of check"),
+        (
+            "s.csv",
+            "input,check\nHi,not_contains_text: a; not_contains: b",
+            "“not_contains: b” should",
+        ),
+        ("s.csv", 'input,not_contains_text\nHi,"a\nb"', "row 2: not_contains_text has several lines"),
         ("s.csv", "prompt,answer\nHi,Hello", "no header row"),
         ("s.csv", "```csv\ninput\nHi\n```", "take out the ```"),
         ("s.csv", "scenario,input,scenario_id\nA,Hi,evs_1\nB,Bye,evs_1", "row 3: title differs from row 2"),
@@ -273,7 +287,8 @@ def test_a_workbook_that_unpacks_past_the_limit_is_refused():
 TRICKY = st.sampled_from(
     [
         *("007", "1e3", "null", "<<", "=1+1", "'=1", "-", "a\nb", "a\r\nb", "_x000D_", "x\x85y", "😀 #"),
-        *("a\x0bb", "a; valid_json", "a\ncontains_text: b", "a #1"),
+        *("a\x0bb", "a; valid_json", "a\ncontains_text: b", "a #1", "\ue00001f600", "\U0010ffff"),
+        *("a, valid_json", "a\nContains Text: b", "a\ncontain_text: b", "a\n"),
     ]
 )
 TEXT = (
@@ -314,7 +329,7 @@ def suites(prose):
         "description": prose,
         "variables": st.dictionaries(st.sampled_from(["a", "B"]), SCALAR),
         "tool_mocks": st.fixed_dictionaries(
-            {"t": st.lists(st.fixed_dictionaries({"result": VALUE}), max_size=1)}
+            {"t": st.lists(st.fixed_dictionaries({"result": VALUE | st.none()}), max_size=1)}
         ),
         "simulation": st.fixed_dictionaries({"persona": TEXT, "goal": TEXT}),
     }
@@ -339,6 +354,14 @@ def test_yaml_and_json_round_trip_exactly(suite, extension):
 @given(suites(TEXT.map(lambda text: text.replace("\r", "").strip())), st.sampled_from(["csv", "xlsx"]))
 def test_tables_round_trip_apart_from_space_around_a_cell(suite, extension):
     assert read(f"suite.{extension}", suite_write(suite, extension)).suite.document() == suite.document()
+
+
+def test_yaml_shows_an_emoji_and_a_null_result_as_they_are():
+    mocks = {"find": [{"result": None}, {"error": "Down"}]}
+    suite = with_ids([{"title": "👍 Good", "tool_mocks": mocks, "steps": [{"input": "Hi 👩‍💻\nthere"}]}])
+    text = " ".join(suite_write(suite, "yaml").decode().split())
+    assert "title: 👍 Good tool_mocks: find: - result: null - error: Down steps:" in text
+    assert text.endswith("input: |- Hi 👩‍💻 there")
 
 
 def test_no_exported_cell_is_a_formula():

@@ -186,6 +186,6 @@ def test_a_value_for_a_name_that_any_tool_declares_secret_is_422_on_that_name(
     add(scenario("One", tool_variables={"region": "eu"}))
 
 
-@pytest.mark.parametrize("mock", [{}, {"result": "Done", "error": "Down"}])
+@pytest.mark.parametrize("mock", [{}, {"error": None}, {"result": "Done", "error": "Down"}])
 def test_a_tool_mock_has_a_result_or_an_error(refused, mock):
     assert refused(scenario("One", tool_mocks={"refund": [mock]})) == ["tool_mocks.refund.0.result"]
