@@ -19,7 +19,9 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SECONDS = 120
 _BLOCK = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
-_NEEDS_A_SERVER = re.compile(r"\$\{?CORE_URL|^trialcore (run|suites|runs) |^cat > ?[\w.-]+ ", re.MULTILINE)
+_NEEDS_A_SERVER = re.compile(
+    r"\$\{?CORE_URL|\bapi [A-Z]+ |^trialcore (run|suites|runs) |^cat > ?[\w.-]+ ", re.MULTILINE
+)
 # A failure is also noted in a file, since bash ignores one inside a condition or an argument.
 _PRELUDE = """
 set -o pipefail
@@ -76,7 +78,10 @@ def shell(api, site, server, tmp_path, scripted_only):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
 def test_the_examples_of_a_page_run_in_order(page, shell):
-    if fault := shell("\n".join(examples(page))):
+    set_up = (
+        examples(ROOT / "docs/start.md") if "(start.md#setting-up-the-examples)" in page.read_text() else []
+    )
+    if fault := shell("\n".join(set_up + examples(page))):
         pytest.fail(fault, pytrace=False)
 
 
