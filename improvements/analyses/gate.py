@@ -4,7 +4,7 @@ A question's data is any JSON, with the classes below among its values. Every pl
 pseudonymised. Only `Authored` passes as it is, and that can only be made from a stored version or tool.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,6 +13,7 @@ from runtime.agents.blueprints import definition_of
 from runtime.agents.models import Agent
 from runtime.llm.types import Message
 from runtime.memory.models import Memory
+from runtime.placeholders import as_text
 from runtime.tools.models import Tool
 from runtime.turns.engine import Stored, messages_of, stored_turns
 from runtime.turns.models import Response, Thread, Trace
@@ -36,7 +37,7 @@ def _brief(message: Message) -> Json:
         f"{c['function']['name']}({c['function'].get('arguments', '')})"
         for c in message.get("tool_calls") or []
     ]
-    parts = {"text": message.get("content"), "calls": calls}
+    parts = {"text": message.get("content"), "calls": calls, "failed": message.get("is_error")}
     return {"role": message["role"]} | {name: part for name, part in parts.items() if part}
 
 
@@ -52,16 +53,16 @@ class Excerpt:
     messages: list[Message]
     view: Callable[[list[Message]], Any] = transcript
     ends: dict[str, int] = field(default_factory=dict)  # By turn: how many messages there are at its end.
-    systems: list[str] = field(default_factory=list)
+    unshown: list[Any] = field(default_factory=list)
 
     def up_to(self, turn: Response, view: Callable[[list[Message]], Any] = transcript) -> "Excerpt":
         """The same conversation, shown only as far as this turn."""
         return replace(self, view=lambda messages: view(messages[: self.ends.get(turn.id)]))
 
     def masked(self, pseudonymiser: Pseudonymiser, *more: Message) -> list[Message]:
-        """Ids, metadata and system messages are never shown, but tell what is personal in the rest."""
+        """Ids, metadata and what is `unshown` are only read, to tell what is personal in the rest."""
         thread = self.thread
-        read = [*self.messages, *more, {"role": "note", "content": [thread.metadata, *self.systems]}]
+        read = [*self.messages, *more, {"role": "note", "content": [thread.metadata, *self.unshown]}]
         return pseudonymiser.conversation(read, filter(None, (thread.subject_id, thread.external_id)))[:-1]
 
 
@@ -82,19 +83,35 @@ class Quote:
 def excerpts(thread_ids: Collection[str]) -> dict[str, Excerpt]:
     threads = Thread.objects.in_bulk(thread_ids)
     stored = stored_turns([each for each in thread_ids if each in threads])
-    found = {thread_id: _excerpt(threads[thread_id], turns) for thread_id, turns in stored.items()}
-    traces = Trace.objects.filter(response__thread__in=list(found), system__isnull=False)
-    for thread_id, system in traces.values_list("response__thread", "system").distinct():
-        found[thread_id].systems.append(system)
+    traces = Trace.objects.filter(response__thread__in=list(stored))
+    firsts = traces.filter(response__position=0, response__origin="import")
+    openings = {turn: its.get("opening", []) for turn, its in firsts.values_list("response", "details")}
+    found = {thread_id: _excerpt(threads[thread_id], turns, openings) for thread_id, turns in stored.items()}
+    for thread_id, system in traces.exclude(system=None).values_list("response__thread", "system").distinct():
+        found[thread_id].unshown.append(system)
     return found
 
 
-def _excerpt(thread: Thread, stored: Stored) -> Excerpt:
+def _excerpt(thread: Thread, stored: Stored, openings: dict[str, list[Message]]) -> Excerpt:
     excerpt = Excerpt(thread, [turn for turn, _ in stored], [])
     for turn, kept in stored:
-        excerpt.messages += messages_of(turn, kept) + _verdict(turn)
+        messages = openings.get(turn.id, []) + messages_of(turn, kept)
+        if not kept:
+            excerpt.unshown += [call["arguments"] for call in turn.tool_calls or []]
+        elif not any(message.get("tool_calls") for message in messages):
+            messages[1:1] = _reported_calls(turn)
+        excerpt.messages += messages + _verdict(turn)
         excerpt.ends[turn.id] = len(excerpt.messages)
     return excerpt
+
+
+def _reported_calls(turn: Response) -> Iterator[Message]:
+    """An external agent names its calls beside its answer, and gives a result only when it is an error."""
+    for call in turn.tool_calls or []:
+        function = {"name": call["name"], "arguments": as_text(call["arguments"])}
+        yield {"role": "assistant", "tool_calls": [{"id": "", "function": function}]}
+        if call["error"]:
+            yield {"role": "tool", "tool_call_id": "", "content": call["error"], "is_error": True}
 
 
 def _verdict(turn: Response) -> list[Message]:
@@ -121,6 +138,13 @@ class Authored:
         return {"name": source.name} | wanted
 
 
+@dataclass(frozen=True)
+class Undeclared:
+    """A tool that is known only from traffic. It gets the name that it has in a conversation."""
+
+    name: str
+
+
 def _agent(agent: Agent) -> Json:
     definition = definition_of(agent.content)
     texts, prompt = definition["texts"], definition["prompt"]
@@ -141,6 +165,8 @@ class Gate:
         match value:
             case Authored():
                 return value.document()
+            case Undeclared(name=name):
+                return {"name": _shortened(self.pseudonymiser.tool(name))}
             case Excerpt(thread=thread):
                 self.subject_ids.add(thread.subject_id or thread.id)  # It may name its person only later.
                 return _shortened(value.view(value.masked(self.pseudonymiser)))

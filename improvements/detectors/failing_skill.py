@@ -55,14 +55,15 @@ class FailingSkill(Detector):
                 window.unsure(None, skill.id)
 
     def _finding(self, window: Window, skill: Skill, record: Record) -> Finding:
-        with_it, without = share(record.bad, record.turns), share(record.other_bad, record.other_turns)
+        with_it = share(record.bad, record.turns)
+        without = share(record.other_bad, record.other_turns) if record.other_turns else None
         figures = {"skill": skill.name, "share": with_it, "turns": record.turns, "other_share": without}
-        if record.bad / record.turns < self.threshold or with_it <= without:
+        if record.bad / record.turns < self.threshold or with_it <= (without or 0):
             return Finding(None, skill.id, figures, fires=False)
         bad = window.turns().filter(skills_loaded__contains=[skill.name]).exclude(outcome="ok")
         toll, agents = Toll.of(bad), record.agents
         names = listed([agent.name for agent in agents]) if len(agents) <= 3 else "the agents that use it"
-        against = f", against {percent(without)} of the other turns of {names}" if record.other_turns else ""
+        against = "" if without is None else f", against {percent(without)} of the other turns of {names}"
         return Finding(
             None,
             skill.id,

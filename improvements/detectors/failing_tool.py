@@ -10,8 +10,10 @@ from improvements.drafting.rules import Rule, figures_only, rule_ask, rule_draft
 from improvements.drafting.wording import Toll, counted, percent, share
 from improvements.sampling.causes import Cause, causes_of
 from improvements.sampling.samples import EXAMPLES, examples, newest
+from improvements.sampling.topics import digest
 from runtime.agents.models import Agent
 from runtime.turns.models import Response
+from tenants.schemas import Json
 
 MAX_WORDINGS = 500
 MAX_TURNS = 4 * EXAMPLES  # Several of them may be in one conversation.
@@ -58,23 +60,26 @@ class FailingTool(Detector):
                 continue
             if calls < window.settings.min_turns:
                 if failures:
-                    window.unsure(agent, tool)
+                    window.unsure(agent, digest(tool))
                 continue
-            figures = {"tool": tool, "share": share(failures, calls), "turns": turns}
-            finding = Finding(agent, tool, figures | {"calls": calls, "failures": failures}, fires=False)
-            yield _described(window, agent, finding) if failures / calls >= self.threshold else finding
+            name = window.pseudonymiser(agent).tool(tool)
+            figures = {"tool": name, "share": share(failures, calls), "turns": turns}
+            figures |= {"calls": calls, "failures": failures}
+            if failures / calls >= self.threshold:
+                yield _finding(window, agent, tool, figures)
+            else:
+                yield Finding(agent, digest(tool), figures, fires=False)
 
 
-def _described(window: Window, agent: Agent, measured: Finding) -> Finding:
-    tool, figures = measured.key, measured.figures
+def _finding(window: Window, agent: Agent, tool: str, figures: Json) -> Finding:
     failed = window.turns(agent).filter(tools_failed__contains=[tool])
     toll, causes = Toll.of(failed), _causes(window, agent, tool) if window.tracing else []
     shown = [{"cause": cause.text, "calls": cause.calls} for cause in causes]
     return Finding(
         agent,
-        tool,
+        digest(tool),
         figures | toll.figures | ({"causes": shown} if shown else {}),
-        title=f"{percent(figures['share']).capitalize()} of {agent.name}'s calls to {tool} fail",
+        title=f"{percent(figures['share']).capitalize()} of {agent.name}'s calls to {figures['tool']} fail",
         summary=(
             f"{figures['failures']:,} of {counted(figures['calls'], 'call')} failed. That held up {toll}. "
             + _told(window, causes)

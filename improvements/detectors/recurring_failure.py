@@ -53,7 +53,8 @@ class RecurringFailure(Detector):
         for agent in window.busy_agents:
             told = Proposal.objects.filter(agent=agent, check_name="failing_tool").exclude(status="resolved")
             tools, keys = set(told.values_list("finding_key", flat=True)), Keys(window, agent)
-            found = [each for each in troubles(window, agent, self.threshold) if each.tool not in tools]
+            found = troubles(window, agent, self.threshold)
+            found = [each for each in found if not each.tool or digest(each.tool) not in tools]
             yield from largest(window, [_finding(window, agent, each, keys) for each in found], MAX_AN_AGENT)
 
 
@@ -63,7 +64,8 @@ def _finding(window: Window, agent: Agent, trouble: Trouble, keys: Keys) -> Find
     for case in trouble.cases:
         endings[case.outcome] += case.weight
     how = listed([f"{round(amount):,} {ENDINGS[outcome]}" for outcome, amount in endings.items()])
-    title, shared = _named(agent, trouble, listed([f"“{word}”" for word in trouble.words]))
+    tool = trouble.tool and window.pseudonymiser(agent).tool(trouble.tool)
+    title, shared = _named(agent, trouble, tool, listed([f"“{word}”" for word in trouble.words]))
     summary = (
         f"{about}{trouble.size:,} of {counted(total, 'conversation')} ({percent(trouble.size / total)}) "
         f"ended badly, {shared}: {how}."
@@ -71,7 +73,7 @@ def _finding(window: Window, agent: Agent, trouble: Trouble, keys: Keys) -> Find
     if trouble.rates:
         its, usual = map(percent, trouble.rates)
         summary += f" That is {its} of the requests of this kind, against {usual} of all others."
-    named = {"tool": trouble.tool, "cause": trouble.cause, "words": trouble.words}
+    named = {"tool": tool, "cause": trouble.cause, "words": trouble.words}
     return Finding(
         agent,
         keys.take(trouble.kind, trouble.texts)
@@ -88,11 +90,11 @@ def _finding(window: Window, agent: Agent, trouble: Trouble, keys: Keys) -> Find
     )
 
 
-def _named(agent: Agent, trouble: Trouble, words: str) -> tuple[str, str]:
+def _named(agent: Agent, trouble: Trouble, tool: str | None, words: str) -> tuple[str, str]:
     """A title, and what the conversations have in common."""
     match trouble.kind:
         case "tool":
-            return f"{agent.name} gets stuck on {trouble.tool}", f"each with the error “{trouble.cause}”"
+            return f"{agent.name} gets stuck on {tool}", f"each with the error “{trouble.cause}”"
         case "failure":
             return f"{agent.name} often fails to answer", f"each for the reason “{trouble.cause}”"
         case "comment":

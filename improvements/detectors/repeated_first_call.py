@@ -71,7 +71,8 @@ class RepeatedFirstCall(Detector):
             use = window.use(agent)
             tools = {tool for tool, used in use.tools.items() if used / use.conversations >= self.threshold}
             tools |= set(window.earlier().filter(agent=agent).values_list("finding_key", flat=True))
-            wanted = sorted(filter(_is_look_up, tools))
+            masked = window.pseudonymiser(agent).tool
+            wanted = sorted(tool for tool in tools if _is_look_up(tool) and masked(tool) == tool)
             rows = window.rows(_COMMONEST, agent, tools=wanted) if wanted else []
             openings = {tool: Opening(*row) for tool, *row in rows}
             for tool in wanted:

@@ -1,6 +1,6 @@
 """What an agent can do, as a model is told."""
 
-from improvements.analyses.gate import Authored
+from improvements.analyses.gate import Authored, Undeclared
 from improvements.analyses.window import Window
 from runtime.agents.models import Agent
 from runtime.tools.models import Tool
@@ -22,7 +22,7 @@ def hides_its_calls(window: Window, agent: Agent) -> bool:
 
 def tools_shown(
     window: Window, names: list[str], fields: tuple[str, ...] = ("description",)
-) -> list[Authored | dict[str, str]]:
+) -> list[Authored | Undeclared]:
     wanted = names[:MAX_TOOLS]
     declared = {tool.name: tool for tool in Tool.visible_to(window.actor).filter(name__in=wanted)}
-    return [Authored(declared[name], fields) if name in declared else {"name": name} for name in wanted]
+    return [Authored(declared[name], fields) if name in declared else Undeclared(name) for name in wanted]

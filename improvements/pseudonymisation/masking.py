@@ -26,6 +26,14 @@ class Wording:
     keep: Terms
     vocabulary: frozenset[str]
 
+    def declares(self, tool: str) -> bool:
+        """The model reads the agent's own text as it is, so hiding a name that stands there hides nothing."""
+        return bool(tool) and self.vocabulary.issuperset(words_in(tool))
+
+
+def words_in(text: str) -> list[str]:
+    return [lexicon.fold(word) for word in re.findall(r"\w[\w-]*", text)]
+
 
 def _could_be(kind: Kind, value: str) -> bool:
     """The value of `"email": "sent"` is no address, and must not be hunted for in the rest of the text."""
@@ -62,6 +70,8 @@ class Masking:
     def _detect(self, text: Text) -> tuple[list[Span], list[Span]]:
         """What has a shape, and the names in the rest."""
         value, shift = text.lead + text.value, len(text.lead)
+        if self._wording.declares(text.tool):
+            return [], []
         if text.kind and _could_be(text.kind, value):
             return [
                 Span(numbers.label_length(value) if text.kind is Kind.ID else 0, len(value), text.kind)
@@ -71,6 +81,8 @@ class Masking:
         named = [
             span for span in names.find(rest, self._wording.vocabulary) if not (text.is_key and span.guess)
         ]
+        if text.tool:
+            return [s for s in shaped if _in_tool(s, value)], [s for s in named if _in_tool(s, value)]
         return _shifted(shaped, shift), _shifted(named, shift)
 
     def _shaped(self, text: str) -> Iterator[Span]:
@@ -118,6 +130,8 @@ class Masking:
                     self._full_names[part].add(full_name)
 
     def spans(self, text: Text) -> list[Span]:
+        if self._wording.declares(text.tool):
+            return []
         value, (shaped, named) = text.value, self._found[text]
         personal = [self._as_birth(span, value) for span in shaped]
         fixed = chain(self._wording.keep.find(value), (span for span in personal if _is_fixed(span, value)))
@@ -164,6 +178,16 @@ class Masking:
 
 def _is_distinct(piece: str) -> bool:
     return not (lexicon.entry(piece, "nl").ordinary or lexicon.entry(piece, "en").ordinary)
+
+
+def _in_tool(span: Span, tool: str) -> bool:
+    """Names of tools are full of brands, jargon and dots. A rare word there is no name, and a dot no link."""
+    written = tool[span.start : span.end]
+    if span.kind is Kind.LINK:
+        return "/" in tool
+    if span.kind is not Kind.PERSON:
+        return True
+    return any(lexicon.is_name(p) and (len(p) > 3 or lexicon.entry(p).popular) for p in pieces(written))
 
 
 def _is_field_name(key: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from improvements.pseudonymisation import addresses, dates, fields, numbers
+from improvements.pseudonymisation import addresses, dates, labelled, numbers
 from improvements.pseudonymisation.lexicon import frequency
 from improvements.pseudonymisation.rules import apply, rule
 from improvements.pseudonymisation.spans import PLACEHOLDER, Kind, Span
@@ -87,8 +87,6 @@ NUMBERED_RULES = (
             [ *:-]{0,4}(?P<it>\d{4})\b(?![-.,]\d)""",
     ),
 )
-_QUOTED_FIELD = re.compile(r"""\b(?P<key>\w{2,40})["']?\ ?[:=]\ ?(["'])(?P<it>[^\n]{1,200}?)\2(?!\w)""")
-_ELEMENT = re.compile(r"<(?P<key>\w{2,40})>(?P<it>[^<\n]{1,200})</")
 
 
 def _is_prose(span: Span, text: str) -> bool:
@@ -101,18 +99,10 @@ def _is_prose(span: Span, text: str) -> bool:
     )
 
 
-def _labelled(text: str) -> Iterator[Span]:
-    """Fields in text that is not quite JSON: a cut-off result, a Python dictionary, XML."""
-    for pattern in (_QUOTED_FIELD, _ELEMENT) if '"' in text or "'" in text or "</" in text else ():
-        for match in pattern.finditer(text):
-            if kind := fields.kind_of(match["key"]):
-                yield Span(*match.span("it"), kind)
-
-
 def find(text: str) -> Iterator[Span]:
     """The strongest evidence first."""
     yield from (Span(*match.span(), None) for match in PLACEHOLDER.finditer(text))
-    yield from _labelled(text)
+    yield from labelled.find_quoted(text)
     yield from (span for span in apply(RULES, text) if not _is_prose(span, text))
     if re.search(r"\d", text):
         yield from apply(NUMBERED_RULES, text)
@@ -120,3 +110,4 @@ def find(text: str) -> Iterator[Span]:
         yield from dates.find(text)
         yield from numbers.find(text)
     yield from numbers.worded(text)
+    yield from labelled.find_unquoted(text)

@@ -1,8 +1,6 @@
-import re
 from collections.abc import Callable, Iterable
 
-from improvements.pseudonymisation.lexicon import fold
-from improvements.pseudonymisation.masking import Masking, Wording
+from improvements.pseudonymisation.masking import Masking, Wording, words_in
 from improvements.pseudonymisation.messages import Text, Walk, plain
 from improvements.pseudonymisation.spans import Kind, placeholders
 from improvements.pseudonymisation.terms import Terms, pieces
@@ -27,7 +25,7 @@ class Pseudonymiser:
         self, extra_terms: Iterable[str] = (), keep_terms: Iterable[str] = (), vocabulary: Iterable[str] = ()
     ) -> None:
         own = vocabulary if isinstance(vocabulary, str) else "\n".join(vocabulary)
-        words = frozenset([*pieces(own), *map(fold, re.findall(r"\w[\w-]*", own))])
+        words = frozenset([*pieces(own), *words_in(own)])
         self._wording = Wording(_terms(extra_terms, Kind.TERM), _terms(keep_terms, None), words)
 
     def conversation(self, messages: list[Message], known: Iterable[str] = ()) -> list[Message]:
@@ -38,6 +36,11 @@ class Pseudonymiser:
     def text(self, text: str, known: Iterable[str] = ()) -> str:
         masking, _ = self._read(lambda walk: walk.string(text), known)
         return Walk(masking.mask).string(text)
+
+    def tool(self, name: str) -> str:
+        """A name that only traffic gave, such as a span's or one that a model made up, can hold anything."""
+        masking, _ = self._read(lambda walk: walk.tool(name), ())
+        return Walk(masking.mask).tool(name)
 
     def personal(self, text: str) -> list[str]:
         """The kinds of personal data in `text`, and `placeholder` if it holds one. A mere guess is none."""

@@ -130,7 +130,7 @@ def _by_topic(
             if words := shared_words(window, agent, trouble.quotes, against=others):
                 rest = _weight(bad) - _weight(its_bad), _weight(fine) - _weight(its_fine)
                 rates = _rate(_weight(its_bad), _weight(its_fine)), _rate(*rest)
-                yield replace(trouble, words=words, rates=rates)
+                yield replace(trouble, words=words, rates=rates if others else None)
 
 
 def _stock_words(cases: list[Case]) -> set[str]:

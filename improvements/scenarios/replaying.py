@@ -9,6 +9,7 @@ from pydantic_core import from_json
 
 from evaluations.suites.scenarios import MAX_CHECKS, MAX_MOCKED_TOOLS, MAX_MOCKS, MAX_STEPS
 from improvements.analyses.gate import Excerpt
+from improvements.pseudonymisation import Pseudonymiser
 from runtime.llm.types import Message
 from runtime.templatetags.chat import Bubble, bubbles
 from runtime.tools.schemas import BUILT_IN
@@ -19,19 +20,19 @@ MAX_TITLE = 80
 MAX_ERROR = 2000
 
 
-def scenario_of(excerpt: Excerpt, mockable: Collection[str]) -> Json:
-    steps, start = [], 0
+def scenario_of(excerpt: Excerpt, pseudonymiser: Pseudonymiser, mockable: Collection[str]) -> Json:
+    messages, steps, start = excerpt.masked(pseudonymiser), [], 0
     for turn in excerpt.turns:
-        said, start = excerpt.messages[start : excerpt.ends[turn.id]], excerpt.ends[turn.id]
+        said, start = messages[start : excerpt.ends[turn.id]], excerpt.ends[turn.id]
         text = "\n\n".join(m["content"] for m in said if m["role"] == "user" and m.get("content"))
-        steps += [{"input": text, "checks": _checks(turn)}] if text.strip() else []
+        steps += [{"input": text, "checks": _checks(turn, pseudonymiser)}] if text.strip() else []
     title = Truncator(" ".join(str(steps[0]["input"]).split())).chars(MAX_TITLE) if steps else ""
-    return {"title": title, "steps": steps[:MAX_STEPS], "tool_mocks": _mocks(excerpt.messages, mockable)}
+    return {"title": title, "steps": steps[:MAX_STEPS], "tool_mocks": _mocks(messages, mockable)}
 
 
-def _checks(turn: Response) -> list[Json]:
+def _checks(turn: Response, pseudonymiser: Pseudonymiser) -> list[Json]:
     """What a turn that went well did is worth keeping. What a bad one should have done, a person must say."""
-    used = [name for name in turn.tools_called if name not in BUILT_IN]
+    used = [name for name in turn.tools_called if name not in BUILT_IN and pseudonymiser.tool(name) == name]
     kept = list(dict.fromkeys(used))[:MAX_CHECKS] if turn.outcome == "ok" else []
     return [{"kind": "must_use_tool", "expected": name} for name in kept]
 

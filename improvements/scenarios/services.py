@@ -35,8 +35,8 @@ def scenario_from(actor: Actor, thread_id: str, suite_id: str | None) -> tuple[S
     excerpt = excerpts([thread.id]).get(thread.id)
     if excerpt is None or not any(m["role"] == "user" and m.get("content") for m in excerpt.messages):
         raise Conflict(_("No message of the user was kept in this conversation."))
-    excerpt.messages = excerpt.masked(pseudonymiser_for(settings_of(actor.organisation), thread.agent))
-    scenario = scenario_of(excerpt, _mockable(actor, suite, thread.agent))
+    pseudonymiser = pseudonymiser_for(settings_of(actor.organisation), thread.agent)
+    scenario = scenario_of(excerpt, pseudonymiser, _mockable(actor, suite, thread.agent))
     return suite, scenario_add(actor, suite, Scenario.parse(scenario))
 
 

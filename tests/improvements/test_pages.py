@@ -14,11 +14,12 @@ from improvements.settings.forms import SettingsForm
 from improvements.settings.models import ImprovementSettings
 from tenants.actors import operator_actor
 from tenants.operators.roles import Role
+from tests.support.detecting import call, talk
 from tests.support.model_server import calls
 from tests.support.pages import send, show
 from tests.support.planting import CHECK
 from tests.support.running import work
-from tests.support.traffic import line, load
+from tests.support.traffic import line, load, only_thread
 
 PERSONAL = "My name is Yusuf Rossi, mail yusuf.rossi@example.com about order 12."
 
@@ -127,6 +128,14 @@ def test_one_click_makes_a_draft_scenario_without_the_personal_data(api, admin, 
     ]
     [mock] = made["tool_mocks"]["find_customer"]
     assert mock["arguments"] == {"email": "<EMAIL_1>"} and "gold" in mock["result"]
+
+
+def test_a_scenario_gets_no_check_on_a_tool_whose_name_is_personal(api, admin):
+    api.patch("/organisation", {"tracing_enabled": True})
+    load(api, talk("Hello", call("find_order"), call("transfer_to_fatima")))
+    send(admin, f"conversations/{only_thread(api)['id']}/scenario")
+    [suite] = admin.list("/evaluations")
+    assert [check["expected"] for check in suite["scenarios"][0]["steps"][0]["checks"]] == ["find_order"]
 
 
 def test_without_a_suite_the_scenario_starts_one(admin, conversation):

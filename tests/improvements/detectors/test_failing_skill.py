@@ -36,6 +36,12 @@ def test_it_is_rewritten_with_its_front_matter_and_its_own_link_kept(api, analys
     assert analyses.proposals() == []
 
 
+def test_with_no_other_turns_their_share_is_unknown(api, analyses, skill):
+    plant(api, 20, "A return, please", LOAD, feedback="down")
+    analyses.run()
+    assert analyses.proposals()[0]["figures"]["other_share"] is None
+
+
 def test_without_a_model_it_has_figures_until_the_problem_is_gone(api, analyses, skill):
     traffic(api)
     analyses.run()

@@ -71,3 +71,45 @@ def test_a_name_in_the_system_message(api, analyses, server):
     load(api, *(line | {"messages": [system, *line["messages"]]} for line in lines))
     said = told(analyses, server, "failing_tool")
     assert "asks to pay" in said and "cook" not in said and "be brief" not in said
+
+
+def test_a_name_that_only_a_call_before_the_first_message_reveals(api, analyses, server):
+    lines = [talk("winter asks to pay", call("pay", "Error: no credit")) for _ in range(6)]
+    load(api, *(line | {"messages": [*call("who", RECORD), *line["messages"]]} for line in lines))
+    said = told(analyses, server, "failing_tool")
+    assert "asks to pay" in said and "who(" in said and "winter" not in said
+
+
+def test_a_name_in_the_calls_of_a_turn_that_has_no_trace(api, analyses, server):
+    api.patch("/organisation", {"tracing_enabled": False})
+    plant(api, 6, "winter asks to pay", call("pay", "Error: no credit", last_name="Winter"))
+    api.patch("/organisation", {"tracing_enabled": True})
+    said = told(analyses, server, "failing_tool")
+    assert "asks to pay" in said and "winter" not in said
+
+
+def test_the_calls_that_an_external_agent_reports_are_read_and_shown(build, analyses, server):
+    made = {"name": "pay", "arguments": {"last_name": "Winter"}, "error": "No credit"}
+    url = server.route("/chat", lambda _: {"text": "Sorry.", "calls": [made]})
+    paths = {"answer_path": "text", "tool_calls_path": "calls"}
+    agent = build.agent(endpoint={"protocol": "http", "url": url, "request": {"q": "{{input}}"}, **paths})
+    for _ in range(6):
+        build.say(agent, "winter asks to pay")
+    told(analyses, server, "failing_tool")
+    assert shown(questions(server)[-1])["conversations"][0] == [
+        {"role": "user", "text": "<PERSON_1> asks to pay"},
+        {"role": "assistant", "calls": ['pay({"last_name": "<PERSON_1>"})']},
+        {"role": "tool", "text": "No credit", "failed": True},
+        {"role": "assistant", "text": "Sorry."},
+    ]
+
+
+@pytest.mark.parametrize("check", ["failing_tool", "recurring_failure"])
+def test_the_name_of_a_tool(api, analyses, server, check):
+    analyses.configure(pseudonymisation={"extra_terms": ["Heron"]})
+    plant(api, 6, "Pay my bill", call("heronStatus"), call("GET /bills/jo@example.com", "Error: gone"))
+    said = told(analyses, server, check)
+    assert "<term_1>_status" in said and "get /bills/<email_1>" in said
+    assert "heron" not in said and "example.com" not in said
+    analyses.run()
+    assert len(analyses.proposals("")) == 1

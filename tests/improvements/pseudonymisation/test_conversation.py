@@ -1,5 +1,6 @@
 import copy
 import json
+import re
 
 import pytest
 
@@ -62,6 +63,67 @@ def test_a_handle_is_an_id_and_a_role_is_not():
 
 def test_json_inside_json_is_read():
     assert masked_result({"body": json.dumps({"surname": "Long"})}) == {"body": '{"surname": "<PERSON_1>"}'}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '{"properties": {"lastname": {"value": "Long"}, "plan": {"value": "basic"}}}',
+        '[{"name": "Achternaam", "value": "Long"}, {"name": "plan", "value": "basic"}]',
+        '{"Maiden_Name__c": "Long", "Plan__c": "basic"}',
+        '{"columns": ["last_name", "plan"], "rows": [["Long", "basic"]]}',
+        '[["last_name", "plan"], ["Long", "basic"]]',
+        "{'customer': {'name': 'Long', 'active': True}, 'plan': 'basic'}",
+        'Error: The tool answered 409: {"customer": {"name": "Long"}, "plan": "basic"} (twice)',
+        '{"plan": "basic"}\n{"customer": {"name": "L\\u006fng"}}',
+        '{"plan": "basic", "customer": {"name": "Long"}, "notes": "It was cut o',
+        'plan,note,last_name\r\nbasic,"late, again",Long\r\n',
+        "| plan | achternaam |\n|---|---|\n| basic | Long |",
+        "| Field | Value |\n|---|---|\n| **Last name** | Long |\n| Plan | basic |",
+        "plan: basic\nlast_name: long",
+        "No match for /customers?last_name=long&plan=basic",
+        "DETAIL: Key (last_name)=(Long) already has basic.",
+        '<ns:Surname xmlns="x">L&#111;ng</ns:Surname><Plan>basic</Plan>',
+    ],
+)
+def test_a_field_is_read_in_any_shape_that_a_tool_gives_it(content):
+    asked, answered = (each["content"] for each in mask([said("Long is the one"), said(content, "tool")]))
+    assert re.fullmatch(r"<PERSON_\d> is the one", asked)
+    assert "long" not in answered.lower() and "basic" in answered
+
+
+def test_a_labelled_id_keeps_the_words_that_say_what_it_is():
+    assert mask([said("Payment ID: gift_card_4421486")]) == [said("Payment ID: gift_card_<ID_1>")]
+
+
+def test_where_someone_is_or_lives_is_an_address():
+    record = {"position": {"lat": 52.370216, "lng": 4.895168}, "bezorgadres": "De Brink", "weight": 4.5}
+    assert masked_result(record) == {
+        "position": {"lat": "<ADDRESS_1>", "lng": "<ADDRESS_2>"},
+        "bezorgadres": "<ADDRESS_3>",
+        "weight": 4.5,
+    }
+
+
+@pytest.mark.parametrize(
+    "content", ["{'a': 0x" + "f" * 5000 + "}", "{'a': {1, b'2'}}", '{"' * 100, "{'a': [" * 500]
+)
+def test_what_only_looks_like_a_document_is_text(content):
+    assert "Fatima" not in mask([said(content), said(f"{content} Fatima")])[1]["content"]
+
+
+@pytest.mark.parametrize(
+    ("name", "masked"),
+    [
+        *((name, name) for name in ("GetOrder", "order.info", "python_repl_ast", "Klarna-refund", "s3_get")),
+        ("heron_status", "heron_status"),
+        ("lookupHeron", "lookup_<TERM_1>"),
+        ("transfer_to_fatima", "transfer_to_<PERSON_1>"),
+        ("GET /customers/jo@example.com", "GET /customers/<EMAIL_1>"),
+    ],
+)
+def test_the_name_of_a_tool_loses_only_what_is_personal_unless_the_agent_declares_it(name, masked):
+    assert Pseudonymiser(["Heron"], vocabulary=["heron_status"]).tool(name) == masked
 
 
 def test_a_field_without_a_real_value_teaches_nothing():

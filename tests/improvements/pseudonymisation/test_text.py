@@ -108,6 +108,11 @@ def test_vocabulary_spares_rare_words_but_not_a_person():
             [],
         ),
         (
+            "Ask for:\n- Last name: required\n- Address: as on the invoice\n- Order number: 8 digits\n"
+            "| Field | Rule |\n|---|---|\n| First name | required |\n| Postcode | optional |",
+            [],
+        ),
+        (
             "## Werkwijze\n1. Vraag om het bestelnummer.\n2. Roep `zoek_bestelling` aan. Bel nooit.",
             [],
         ),
