@@ -46,23 +46,46 @@ def _score(text: str) -> float:
     raise argparse.ArgumentTypeError(f"{text} is not a score from 0 to 1, such as 0.9")
 
 
+def _seconds(text: str) -> float:
+    with suppress(ValueError):
+        if (seconds := float(text)) > 0:
+            return seconds
+    raise argparse.ArgumentTypeError(f"{text} is not a number of seconds above 0")
+
+
+def _filled(text: str) -> str:
+    """A CI variable that is not set arrives empty, and must not read as an option that was left out."""
+    if not text.strip():
+        raise argparse.ArgumentTypeError("the value is empty")
+    return text
+
+
+def _file(text: str) -> Path:
+    return Path(_filled(text))
+
+
 def _run(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("suite", metavar="SUITE", help="a suite's name or id, or a file")
-    add("--agent", help="run only this agent (a name or an id)")
+    add("--agent", type=_filled, help="run only this agent (a name or an id)")
     add("--agent-version", type=int, metavar="N", help="run this version of it, not the latest")
-    add("--endpoint", metavar="URL", help="call an external agent at this preview deployment")
+    add("--endpoint", type=_filled, metavar="URL", help="call an external agent at this preview deployment")
     add("--repeats", type=int, metavar="N", help="play each scenario this often")
-    add("--baseline", metavar="RUN", help="fail only on regressions from this run id, or last-scheduled")
+    add(
+        "--baseline",
+        type=_filled,
+        metavar="RUN",
+        help="fail only on regressions from this run id, or last-scheduled",
+    )
     add("--min-score", type=_score, metavar="SCORE", help="pass from this share of steps, from 0 to 1")
-    add("--junit", type=Path, metavar="FILE", help="write a JUnit report")
-    add("--markdown", type=Path, metavar="FILE", help="write a summary for a pull request")
+    add("--junit", type=_file, metavar="FILE", help="write a JUnit report")
+    add("--markdown", type=_file, metavar="FILE", help="write a summary for a pull request")
     add("--json", action="store_true", help="print the outcome as JSON")
-    add("--judge", metavar="MODEL", help="for a file: the judge model, in place of the file's")
+    add("--judge", type=_filled, metavar="MODEL", help="for a file: the judge model, in place of the file's")
     add("--partial", action="store_true", help="for a file: run it although part of it was left out")
     add(
         "--timeout",
-        type=float,
+        type=_seconds,
         default=3600,
         metavar="SECONDS",
         help="cancel after this long (default: 3600)",

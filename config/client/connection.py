@@ -22,6 +22,7 @@ _FLAGS = {
     "repeats": "--repeats",
     "format": "--format",
 }
+_REMEDIES = {"agents": "--agent chooses one", "judge_model": "--judge chooses a judge"}
 
 
 class Failure(Exception):
@@ -147,4 +148,4 @@ def _field_error(error: Json) -> str:
     field, message = error["field"], error["message"]
     if field in _FLAGS:
         return f"{_FLAGS[field]}: {message}"
-    return message if field == "files" else f"{message} ({field})"
+    return message if field == "files" else f"{message} ({_REMEDIES.get(field, field)})"

@@ -14,7 +14,7 @@ from pathlib import Path
 from config.client import gate, reports, uploads
 from config.client.connection import Connection, Failure, Json, described
 from config.client.reports import Outcome
-from config.client.terminal import one_line, show, tell
+from config.client.terminal import one_line, save, show, tell
 
 LAST_SCHEDULED = "last-scheduled"
 PATIENCE_SECONDS = 60
@@ -190,12 +190,7 @@ def _write(
     for outcome in () if args.json else outcomes:
         show(reports.as_text(outcome, shutil.get_terminal_size((120, 24)).columns))
     if args.junit:
-        _save(args.junit, reports.as_junit(exports, failure))
+        save(args.junit, reports.as_junit(exports, failure))
     if args.markdown:
         parts = [f"### No result\n\n{reports.code_span(one_line(failure, 1000))}\n"] if failure else []
-        _save(args.markdown, "\n".join([*parts, *map(reports.as_markdown, outcomes)]).encode())
-
-
-def _save(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content)
+        save(args.markdown, "\n".join([*parts, *map(reports.as_markdown, outcomes)]).encode())

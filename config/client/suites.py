@@ -8,7 +8,7 @@ from pathlib import Path
 
 from config.client import uploads
 from config.client.connection import Connection, Failure, Json
-from config.client.terminal import one_line, show
+from config.client.terminal import one_line, save, show
 
 _FORMATS = {".yml": "yaml", ".xml": "junit"}
 
@@ -17,10 +17,9 @@ def pull(args: Namespace) -> int:
     api = Connection.from_environment()
     every = list(api.each("/evaluations"))
     shared = Counter(_stem(suite) for suite in every)
-    args.dir.mkdir(parents=True, exist_ok=True)
     for suite in [api.find("suite", name) for name in args.suites] or every:
         stem = _stem(suite) if shared[_stem(suite)] == 1 else f"{_stem(suite)}-{suite['id']}"
-        (path := args.dir / f"{stem}.yaml").write_bytes(api.download(f"/evaluations/{suite['id']}/export"))
+        save(path := args.dir / f"{stem}.yaml", api.download(f"/evaluations/{suite['id']}/export"))
         show(f"{path}: {one_line(suite['name'])}, version {suite['version']}")
     return 0
 
@@ -71,8 +70,9 @@ def import_file(args: Namespace) -> int:
 
 def _check(path: Path, result: Json, partial: bool) -> None:
     uploads.notices_heed(result, partial)
-    if result["obstacle"]:
-        raise Failure(f"{path}: {result['obstacle']}")
+    if obstacle := result["obstacle"]:
+        placed = obstacle.startswith(path.name)
+        raise Failure(f"{path}{obstacle.removeprefix(path.name) if placed else f': {obstacle}'}")
 
 
 def _report(path: Path, result: Json) -> None:
@@ -100,5 +100,8 @@ def _format(args: Namespace) -> str:
 
 
 def _save(content: bytes, output: Path | None) -> int:
-    (output.write_bytes if output else sys.stdout.buffer.write)(content)
+    if output:
+        save(output, content)
+    else:
+        sys.stdout.buffer.write(content)
     return 0

@@ -1,6 +1,7 @@
-"""Printing text that users and models wrote."""
+"""A command's output, which holds text that users and models wrote."""
 
 import sys
+from pathlib import Path
 
 
 def printable(text: str) -> str:
@@ -21,3 +22,8 @@ def tell(text: str) -> None:
 def show(text: str) -> None:
     encoding = sys.stdout.encoding
     print(printable(text).encode(encoding, "replace").decode(encoding))
+
+
+def save(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)

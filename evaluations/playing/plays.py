@@ -67,7 +67,7 @@ class Play:
             return Fixed("errored", FOLLOWS_ERROR)
         if stage.blueprint is None:
             past = stage.regraded.get((scenario["id"], self.where["repeat"])) or Past()
-            return Replayed(scenario, past.stored, {r.position: (r.status, r.reason) for r in past.results})
+            return Replayed(scenario, past.stored, {r.position: r for r in past.results})
         setting = Setting(
             scenario["variables"], scenario["tool_variables"], scenario["tool_mocks"], self._mark
         )

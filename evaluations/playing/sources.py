@@ -6,6 +6,7 @@ from typing import Protocol
 from evaluations.playing.answers import Answer, answer_from
 from evaluations.playing.grading import Judge, NoReply
 from evaluations.playing.simulation import next_message
+from evaluations.runs.models import StepResult
 from runtime.catalogue.calls import Halted
 from runtime.turns.engine import Conversation, Stored, messages_of
 from runtime.turns.work import Turn
@@ -61,17 +62,21 @@ class Live:
 
 @dataclass
 class Replayed:
-    """`outcomes` holds the earlier run's status and reason by position, for steps that made no turn."""
+    """`results` are the earlier run's by position, which say why a step made no turn."""
 
     scenario: Json
     stored: Stored
-    outcomes: dict[int, tuple[str, str | None]]
+    results: dict[int, StepResult]
 
     async def answer(self, position: int) -> Answer:
         end = position + 1 if position < len(self.scenario["steps"]) else None
         responses = [response for response, _ in self.stored[position:end]]
-        status, reason = self.outcomes.get(position, ("errored", "The earlier run did not get to this step."))
-        if status == "errored" or not responses:
-            return Answer("failed" if status == "failed" and not self.stored else "errored", reason)
+        if (result := self.results.get(position)) is None:
+            return Answer("errored", "The earlier run did not get to this step.")
+        unmade = result.status == "failed" and not responses and result.latency_ms is None
+        if result.status == "errored" or unmade:
+            return Answer(result.status, result.reason)
+        if not responses:
+            return Answer("errored", "The answer has been deleted, so it cannot be graded again.")
         conversation = [message for each in self.stored[:end] for message in messages_of(*each)]
         return answer_from(responses, conversation, [])

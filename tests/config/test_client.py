@@ -124,7 +124,8 @@ def test_a_step_without_an_answer_is_reported_by_its_cause(cli, build, suites, t
 
 def test_a_wrong_option_is_named_as_it_was_typed(cli, suites, shop):
     suite = suites.make(shop, scenario("Hi"))
-    for flag, value in {"--repeats": "0", "--agent-version": "9", "--judge": "m", "--min-score": "x"}.items():
+    wrong = {"--repeats": "0", "--agent-version": "9", "--judge": "m", "--min-score": "x", "--timeout": "nan"}
+    for flag, value in (wrong | dict.fromkeys(["--agent", "--baseline", "--junit"], "")).items():
         assert flag in cli("run", suite["id"], flag, value, expect=2).stderr.splitlines()[-1]
     assert "none.yaml: No such file" in cli("run", "none.yaml", expect=2).stderr
     assert not Run.objects.exists()
@@ -306,7 +307,7 @@ def test_pull_and_push_round_trip(cli, api, suites, shop, tmp_path):
     path.write_text(pulled.replace("007", "009"))
     assert "would be updated (scenarios: 1 changed)" in cli("suites", "push", "--dry-run").stdout
     (tmp_path / "suites/z.yaml").write_text(suite_yaml("a", agent="nobody"))
-    assert "z.yaml, line 2" in cli("suites", "push", expect=2).stderr
+    assert "trialcore: suites/z.yaml, line 2" in cli("suites", "push", expect=2).stderr
     assert api.get(f"/evaluations/{suite['id']}") == suite
     assert "updated, version 3" in cli("suites", "push", str(path)).stdout
     assert cli("suites", "export", suite["id"]).stdout == path.read_text()
@@ -318,11 +319,12 @@ def test_a_promptfoo_config_imports_with_the_files_beside_it(cli, suites, shop, 
     (tmp_path / "p/prompt.txt").write_text("Say {{q}}")
     (tmp_path / "p/tests.csv").write_text("q,__expected\nHi,contains: Hi\nBye,fn:true\n")
     assert "--partial" in cli("run", "p/c.yaml", "--agent", "shop", expect=2).stderr
+    assert "--agent chooses" in cli("run", "p/c.yaml", "--partial", expect=2).stderr
     done = cli("suites", "import", "p/c.yaml", "--agent", "shop", "--name", "Moved")
     assert "Moved created" in done.stdout and "tests.csv, row 3: The javascript assertion" in done.stderr
     run = suites.run(suites.api.list("/evaluations")[0])
-    cli("runs", "export", run["id"], "-o", "run.csv")
-    assert "You said: Say Hi" in (tmp_path / "run.csv").read_text()
+    cli("runs", "export", run["id"], "-o", "out/run.csv")
+    assert "You said: Say Hi" in (tmp_path / "out/run.csv").read_text()
 
 
 def test_only_files_that_the_config_names_in_its_own_folder_are_sent(tmp_path):

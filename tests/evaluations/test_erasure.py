@@ -108,3 +108,13 @@ def test_an_administrator_erases_a_person_in_the_console_after_confirming(api, a
     assert api.list("/threads")
     send(admin, "people/erase", id="u-1", understood="on")
     assert api.list("/threads") == []
+
+
+def test_an_erased_answer_is_not_graded_again_as_a_failure(api, build, suites):
+    missed = scenario(step("Hi", {"kind": "contains_text", "expected": "Bye"}))
+    suite = suites.make(build.agent(), missed, scenario("Hi"))
+    (run,) = api.for_subject(PERSON).post(f"/evaluations/{suite['id']}/runs", {})["data"]
+    assert suites.finish(run)["status"] == "failed"
+    api.delete(f"/subjects/{PERSON}", expect=204)
+    again = suites.finish(api.post(f"{suites.path(run)}/regrade"))
+    assert (again["status"], again["errored_steps"]) == ("errored", 2) and "deleted" in again["reason"]

@@ -39,6 +39,7 @@ def warnings(parsed):
         ("{type: not-icontains, value: Paris}", "In Rome", "In paris"),
         ("{type: contains-all, value: [a, 007]}", "a 007", "a 7"),
         ("{type: icontains-any, value: [a.b, (c]}", "(C", "axb"),
+        ("{type: contains-any, value: 'a, b,'}", "b", "c"),
         ("{type: not-contains-any, value: [a, b]}", "c", "b"),
         ("{type: equals, value: 1.50}", "1.50", "1.5"),
         ("{type: starts-with, value: '{{q}}?'}", "Hi? there", "Oh Hi?"),
