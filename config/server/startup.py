@@ -60,7 +60,6 @@ def _update_schema() -> None:
         found = _read_note(cursor)
         if found.get("migrations") != wanted["migrations"]:
             call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
-            call_command("createcachetable", verbosity=0)
         if not secrets_fit(cursor):
             logger.error(
                 "This database was last used with other secrets, so stored credentials may be unreadable. "

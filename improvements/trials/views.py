@@ -11,7 +11,7 @@ from improvements.trials.panels import Panel
 from improvements.trials.schemas import TrialIn
 from improvements.trials.services import proof_start
 from tenants.actors import Actor
-from tenants.console.links import org_redirect
+from tenants.console.links import htmx_of, org_redirect
 from tenants.errors import Refusal
 
 
@@ -23,7 +23,7 @@ def proof(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
     # The end of a proof may have published the proposal, which changes the rest of the page too. A person's
     # decision loads a page by itself, and an answer from here would overtake it.
     if proposal.decided_by == "auto" and request.GET.get("status", proposal.status) != proposal.status:
-        filters = QueryDict(urlsplit(request.headers.get("HX-Current-URL", "")).query)
+        filters = QueryDict(urlsplit(htmx_of(request).current_url or "").query)
         return org_redirect(actor, "proposal", id, query=filters)
     try:
         panel = Panel(actor, proposal, edited_change(proposal, request.POST), _options(request))

@@ -1,5 +1,6 @@
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, QueryDict
 from django.urls import reverse
+from django_htmx.middleware import HtmxDetails
 
 from tenants.actors import Actor
 
@@ -13,4 +14,9 @@ def org_redirect(actor: Actor, name: str, *args: object, query: QueryDict | None
 
 
 def is_htmx(request: HttpRequest) -> bool:
-    return "HX-Request" in request.headers
+    return bool(htmx_of(request))
+
+
+def htmx_of(request: HttpRequest) -> HtmxDetails:
+    details: HtmxDetails = request.htmx  # type: ignore[attr-defined]
+    return details
