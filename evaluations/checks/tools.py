@@ -1,5 +1,5 @@
 import json
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from django.utils.translation.trans_null import gettext_noop
 from pydantic import AfterValidator, Field
@@ -13,8 +13,8 @@ MAX_ORDER = 64
 
 def _one_tool(name: str) -> str:
     """No call would ever match a list of names, so a check that forbids them would always pass."""
-    if "," in name:
-        raise ValueError("Name one tool here, without a comma")
+    if not set(name).isdisjoint(",;|\n"):
+        raise ValueError("Name one tool here, without a comma, semicolon, bar or line break")
     return name
 
 
@@ -43,8 +43,11 @@ class OneToolCheck(CallsCheck):
 
     def matches(self, call: Json) -> bool:
         return call["name"] == self.expected and (
-            not self.arguments or is_subset(self.arguments, call["arguments"])
+            not self.arguments or is_subset(*map(self.comparable, (self.arguments, call["arguments"])))
         )
+
+    def comparable(self, value: Any) -> Any:
+        return value
 
 
 class MustUseTool(OneToolCheck):
@@ -67,6 +70,14 @@ class MustNotUseTool(OneToolCheck):
 
     label = gettext_noop("Must not use tool")
     kind: Literal["must_not_use_tool"]
+
+    def comparable(self, value: Any) -> Any:
+        """Order 7 is forbidden as "7" too, or a pair of quotes would let every call pass."""
+        if isinstance(value, dict):
+            return {name: self.comparable(item) for name, item in value.items()}
+        if isinstance(value, list):
+            return list(map(self.comparable, value))
+        return str(value).removesuffix(".0") if type(value) in (int, float) else value
 
     def grade_calls(self, calls: list[Json]) -> Verdict:
         return failed(f"{self.expected} was called") if any(map(self.matches, calls)) else PASSED

@@ -2,6 +2,7 @@ import json
 from functools import lru_cache
 from typing import Literal
 
+from django.utils.translation import gettext as _
 from django.utils.translation.trans_null import gettext_noop
 from pydantic import Field, field_validator
 
@@ -40,7 +41,12 @@ class ValidJson(Check):
 @lru_cache(maxsize=256)
 def _schema_check_once(schema: str) -> None:
     """Checking a schema takes milliseconds, and a stored check is parsed again for every run."""
-    schema_check(json.loads(schema))
+    from jsonschema import Draft7Validator, Draft202012Validator
+
+    schema_check(parsed := json.loads(schema))
+    # An unknown keyword is ignored, so an example of the answer in a schema's place accepts any JSON.
+    if parsed and parsed.keys().isdisjoint(Draft7Validator.VALIDATORS | Draft202012Validator.VALIDATORS):
+        raise ValueError(_("Any JSON fits this schema. Use keywords such as type, properties and required"))
 
 
 def _refuse(constant: str) -> None:

@@ -26,6 +26,10 @@ _SLIPS = {
     r"(^ *|[:-])\u00a0": "It has no-break spaces where plain spaces belong.",
 }
 _YAML_SLIPS = _SLIPS | {r"^ *\t": "YAML is indented with spaces, not tabs."}
+_YAML_REMEDIES = {
+    "mapping values are not allowed": "Put text that holds a colon in quotes, or mend the indentation.",
+    "unknown escape character": "Put text with a backslash in single quotes.",
+}
 _JSON_SLIPS = _SLIPS | {r"^[ \t]*(//|/\*|#)": "JSON has no comments."}
 
 
@@ -108,7 +112,8 @@ def _yaml_tokens(text: str, file: str, reading: Reading) -> Iterator[_Token]:
     except yaml.MarkedYAMLError as error:
         place = Place(file, error.problem_mark.line + 1 if error.problem_mark else None)
         problem = why_unreadable(error.problem)
-        raise place.refusal(f"this is not valid YAML: {problem}.{_hint(text, _YAML_SLIPS)}") from None
+        hint = _hint(text, _YAML_SLIPS) or _hint(problem, _YAML_REMEDIES)
+        raise place.refusal(f"this is not valid YAML: {problem}.{hint}") from None
     except (yaml.YAMLError, UnicodeError) as error:
         raise Place(file).refusal(f"this is not valid YAML: {error}") from None
 

@@ -75,6 +75,10 @@ def judged(text, stop="stop"):
         ("must_use_tool", {"expected": "find"}, {"tool_calls": None}, "errored"),
         ("must_not_use_tool", {"expected": "refund"}, {}, "failed"),
         ("must_not_use_tool", {"expected": "refund", "arguments": {"all": True}}, {}, "passed"),
+        ("must_not_use_tool", {"expected": "find", "arguments": {"order": {"id": "7"}}}, {}, "failed"),
+        ("must_not_use_tool", {"expected": "find", "arguments": {"order": {"id": 7.0}}}, {}, "failed"),
+        ("must_not_use_tool", {"expected": "find", "arguments": {"order": {"paid": 1}}}, {}, "passed"),
+        ("must_use_tool", {"expected": "find", "arguments": {"order": {"id": "7"}}}, {}, "failed"),
         ("must_not_use_tool", {"expected": "refund"}, {"tool_calls": None}, "errored"),
         ("tool_order", {"expected": ["find", "refund"]}, {}, "passed"),
         ("tool_order", {"expected": ["refund", "find"]}, {}, "failed"),
@@ -101,6 +105,12 @@ def test_a_plain_check_grades_the_turn_and_explains_a_miss(kind, fields, turn, o
 def test_a_required_pattern_that_every_answer_holds_is_refused(pattern):
     with pytest.raises(Invalid, match="hit every answer"):
         check("requires_pattern", pattern=pattern)
+
+
+@pytest.mark.parametrize("schema", [{"order": {"type": "string"}}, {"name": "a", "schema": {"type": "null"}}])
+def test_a_schema_without_a_keyword_is_refused(schema):
+    with pytest.raises(Invalid, match="Any JSON fits"):
+        check("valid_json", schema=schema)
 
 
 @pytest.mark.parametrize(
