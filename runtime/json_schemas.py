@@ -4,7 +4,8 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from functools import cache, lru_cache
+from functools import cache
+from hashlib import sha256
 from itertools import islice
 from typing import Any
 
@@ -18,7 +19,9 @@ MAX_VALUES = 20_000
 # References to references can ask for 2^n steps, and a list of choices for one on every item of a value.
 MAX_STEPS = 300_000
 MAX_MESSAGE = 300
-_REMEMBERED_BYTES = 50_000
+_REMEMBERED = 4096
+# A check takes milliseconds to seconds, and a suite often has one schema in every step.
+_usable: set[bytes] = set()
 _steps: ContextVar[tuple[int, int]] = ContextVar("steps")  # Taken and allowed.
 
 
@@ -28,16 +31,18 @@ class Undecidable(ValueError):
 
 def schema_check(schema: Json) -> None:
     """Raise ValueError unless `schema` can be used."""
-    if _size(schema) > MAX_VALUES:
-        raise ValueError(f"A schema may hold {MAX_VALUES:,} values")
-    text = json.dumps(schema)
-    (_remembered_check if len(text) < _REMEMBERED_BYTES else _text_check)(text)
+    if (digest := sha256(json.dumps(schema).encode()).digest()) not in _usable:
+        _whole_check(schema)
+        if len(_usable) >= _REMEMBERED:
+            _usable.clear()
+        _usable.add(digest)
 
 
-def _text_check(text: str) -> None:
+def _whole_check(schema: Json) -> None:
     from jsonschema.exceptions import SchemaError
 
-    schema = json.loads(text)
+    if _size(schema) > MAX_VALUES:
+        raise ValueError(f"A schema may hold {MAX_VALUES:,} values")
     try:
         _dialect(schema).check_schema(schema, format_checker=None)
     except SchemaError as error:
@@ -45,10 +50,6 @@ def _text_check(text: str) -> None:
     _parts_check(schema)
     # Shows a schema that refers to itself without ever looking at the value.
     mismatch(schema, None, 2 * MAX_VALUES)
-
-
-# A check takes milliseconds, and a suite often has one schema in every step.
-_remembered_check = lru_cache(maxsize=1024)(_text_check)
 
 
 def violation(schema: Json, value: Any) -> str | None:

@@ -55,6 +55,11 @@ def width(pattern: str) -> Width:
 
 
 def _matchable(pattern: str) -> str:
+    if "\b" in pattern:
+        raise ValueError(
+            _("This pattern holds a backspace. Inside double quotes, write \\\\b for a word boundary")
+        )
+    pattern = pattern.rstrip("\r\n") or pattern  # A YAML block or a text box leaves a line break there.
     width(pattern)
     return pattern
 

@@ -10,7 +10,7 @@ from django.db.models.functions import Concat
 
 from improvements.proposals.models import Proposal
 from improvements.trials.models import Trial
-from improvements.trials.results import cannot_show
+from improvements.trials.results import cannot_show, regressed_in, shows_harm
 from improvements.trials.schemas import ProofOut
 from runtime.agents.models import Agent
 from runtime.prompts.models import Prompt
@@ -48,12 +48,11 @@ class Proof:
 
     @property
     def regressed(self) -> list[Json]:
-        result = self.trial.result or {"regressed": [], "reproducing": None}
-        return [*result["regressed"], *(result["reproducing"]["regressed"] if result["reproducing"] else [])]
+        return regressed_in(self.trial.result) if self.trial.result else []
 
     @property
     def harmful(self) -> bool:
-        return bool(self.trial.result) and (bool(self.regressed) or self.trial.result["verdict"] == "worse")
+        return bool(self.trial.result) and shows_harm(self.trial.result)
 
     @property
     def cleared(self) -> bool:

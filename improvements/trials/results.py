@@ -10,6 +10,7 @@ from evaluations.comparisons.services import comparison_of
 from evaluations.comparisons.statistics import MARGIN
 from evaluations.runs.models import Run, steps_of
 from improvements.trials.models import Trial
+from runtime.skills.documents import skill_read
 from runtime.turns.models import Response
 from tenants.schemas import Json
 
@@ -20,8 +21,18 @@ def trial_settle(trial: Trial) -> None:
         return
     reason = _failure(trial) or _emptiness(steps := steps_pair(trial.baseline, trial.candidate))
     result = None if reason else _result(trial, steps)
+    if result and not shows_harm(result) and (reason := _skill_unread(trial)):
+        result = None
     status = "failed" if reason else "completed"
     trial.change(status=status, reason=reason, result=result, finished_at=timezone.now())
+
+
+def regressed_in(result: Json) -> list[Json]:
+    return [*result["regressed"], *(result["reproducing"]["regressed"] if result["reproducing"] else [])]
+
+
+def shows_harm(result: Json) -> bool:
+    return bool(regressed_in(result)) or result["verdict"] == "worse"
 
 
 def checked_scenarios(scenarios: list[Json]) -> int:
@@ -73,6 +84,21 @@ def _emptiness(steps: list[PairedStep]) -> str | None:
     if any(side.passes and is_checked(side.step) for side in sides):
         return None
     return gettext_noop("Neither version passes any step that has a required check, so no harm could show.")
+
+
+def _skill_unread(trial: Trial) -> str | None:
+    """An agent reads a skill's body only when it loads it. Until then, any body gives the same answers."""
+    before, after = (_skills(run.plan.definition) for run in (trial.baseline, trial.candidate))
+    runs = [run.id for run in (trial.candidate, trial.reproducing_candidate) if run]
+    turns = Response.objects.filter(thread__run_id__in=runs)
+    if all(turns.filter(skills_loaded__contains=[name]).exists() for name, _body in after - before):
+        return None
+    return gettext_noop("No scenario made the agent load the new or changed skill, so it was not tried.")
+
+
+def _skills(definition: Json) -> set[tuple[str, str]]:
+    read = (skill_read(definition["texts"][pin["id"]]["skill_md"]) for pin in definition["skills"])
+    return {(skill.name, skill.body) for skill in read}
 
 
 def _result(trial: Trial, steps: list[PairedStep]) -> Json:

@@ -67,7 +67,7 @@ async def _attempt(connection: Connection, body: bytes) -> _Attempt:
         answer = await _post(connection, body)
     except outbound.OutboundError as error:
         if error.retryable:
-            return _Attempt(Setback(f"gave no answer. {error}", ATTEMPTS, False))
+            return _Attempt(Setback(f"gave no answer. {error}", ATTEMPTS))
         reason = f"Model {connection.name} gave no answer. {error}"
         raise ModelError(reason, fatal=not error.started, spent=error.started) from None
     seconds, data = perf_counter() - began, _json(answer)

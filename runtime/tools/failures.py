@@ -4,24 +4,33 @@ import re
 
 from pydantic_core import from_json, to_json
 
+from tenants.schemas import Json
+
 MAX_REASON = 500
 
 _ERROR_TEXT = re.compile(
     r"\s*(?:[\w.]{0,60}(?:error|exception)\s{0,3}:|error\s{0,3}(?:$|\d{3}\b|- )"
-    r"|error (?:executing|calling|invoking|while)\b|traceback \(most recent call last\))",
+    r"|error (?:executing|calling|invoking|while)\b|traceback \(most recent call last\)"
+    r"|an error occurred while\b|mcp error -?\d|fout(?:melding)?\s{0,3}:|\{'error': ['\"]\w)",
     re.IGNORECASE,
 )
-_NO_ERROR = re.compile(r"\s*error\s*:\s*(?:none|null|false|0)\s*(?:$|[,;\n])", re.IGNORECASE)
+_NO_ERROR = re.compile(r"\s*(?:error|fout\w*)\s*:\s*(?:none|null|false|geen|0)\s*(?:$|[,;\n])", re.IGNORECASE)
 _OBJECT = re.compile(r"\s*\{")
+_REASONS = ("error", "errors", "error_message", "errorMessage", "message")
+_GRAPHQL = {"errors", "data", "extensions"}
 
 
 def failure(content: str) -> str | None:
     """The error that `content` reports, if it is one."""
     if _ERROR_TEXT.match(content) and not _NO_ERROR.match(content):
         return content.strip()[:MAX_REASON]
-    if _OBJECT.match(content) and ('"error"' in content or '"isError"' in content):
-        return _reported(content)
-    return None
+    return _reported(content) if _OBJECT.match(content) and _is_worth_parsing(content) else None
+
+
+def _is_worth_parsing(content: str) -> bool:
+    if '"error' in content or '"isError"' in content:
+        return True
+    return "false" in content and ('"success"' in content or '"ok"' in content)
 
 
 def _reported(content: str) -> str | None:
@@ -29,9 +38,20 @@ def _reported(content: str) -> str | None:
         result = from_json(content)
     except ValueError:
         return None
-    error = result.get("error")
-    if not error and result.get("isError") is not True:
+    said = next(filter(None, map(result.get, _REASONS)), None)
+    if not _has_failed(result, said):
         return None
-    if isinstance(error, dict) and error.get("message"):
-        error = error["message"]
-    return (error if error and isinstance(error, str) else to_json(result).decode())[:MAX_REASON]
+    said = said[0] if isinstance(said, list) else said
+    said = said.get("message") if isinstance(said, dict) else said
+    return (said if said and isinstance(said, str) else to_json(result).decode())[:MAX_REASON]
+
+
+def _has_failed(result: Json, said: object) -> bool:
+    """A bare `"status": "error"` may be that of the job or the device that was looked up."""
+    return bool(
+        result.get("error")
+        or result.get("isError") is True
+        or any(result.get(flag) is False for flag in ("success", "ok"))
+        or (result.get("status") == "error" and said)
+        or (result.get("errors") and not result.get("data") and result.keys() <= _GRAPHQL)
+    )

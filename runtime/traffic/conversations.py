@@ -13,8 +13,9 @@ from pydantic import BeforeValidator, ConfigDict, Field, field_validator
 
 from runtime.llm.types import Message
 from runtime.placeholders import as_text
+from runtime.traffic.items import item_read
 from runtime.traffic.lines import document_read
-from runtime.traffic.messages import message_read, object_or_empty, role_of
+from runtime.traffic.messages import message_read, role_of
 from runtime.turns.schemas import FeedbackIn
 from tenants.columns import without_nul
 from tenants.errors import Invalid
@@ -103,32 +104,16 @@ def line_read(raw: bytes) -> Json:
 def conversation_read(raw: bytes) -> Conversation:
     conversation, calls = Conversation(Line.parse(line_read(raw))), _Round([])
     for index, given in enumerate(conversation.line.messages):
-        item = _with_role(_respelt(given, MESSAGE_KEYS))
-        if item is None:
-            continue
-        for message in _messages_in(item, f"messages.{index}"):
-            if "tool_calls" in message:
-                calls = _Round(message["tool_calls"])
-            elif message["role"] == "tool":
-                calls.pair(message, as_text(item.get("name")))
-            conversation.add(message)
+        for item in item_read(_respelt(given, MESSAGE_KEYS)):
+            for message in _messages_in(item, f"messages.{index}"):
+                if "tool_calls" in message:
+                    calls = _Round(message["tool_calls"])
+                elif message["role"] == "tool":
+                    calls.pair(message, as_text(item.get("name")))
+                conversation.add(message)
     if not conversation.turns:
         raise Invalid("messages", "A conversation needs at least one user message")
     return conversation
-
-
-def _with_role(item: Json) -> Json | None:
-    """LangChain's messages and the items of OpenAI's Responses API have a `type` in place of a role."""
-    if "role" in item:
-        return item
-    match item.get("type"):
-        case "reasoning":
-            return None
-        case "function_call":
-            return {"role": "assistant", "tool_calls": [item | {"id": item.get("call_id")}]}
-        case "function_call_output":
-            return {"role": "tool", "tool_call_id": item.get("call_id"), "content": item.get("output")}
-    return (object_or_empty(item.get("data")) or item) | {"role": item.get("type")}
 
 
 def _messages_in(item: Json, place: str) -> list[Message]:

@@ -24,7 +24,7 @@ ROLES = {
     "tool": "tool",
     "function": "tool",
 }
-CALLS = {"tool_call", "tool-call", "tool_use", "function_call"}
+CALLS = {"tool_call", "tool-call", "tool_use", "server_tool_use", "mcp_tool_use", "function_call"}
 RESULTS = {"tool_call_response", "tool-result", "tool_result", "function_response"}
 # Gemini's and Bedrock's parts have no `type`: their one key says what they are.
 KEYED = {
@@ -113,7 +113,7 @@ def _parts(content: Any) -> tuple[list[str], list[Json], list[Message]]:
         kind, part = _typed(item)
         if kind in CALLS:
             calls.append(_call(part))
-        elif kind in RESULTS:
+        elif kind in RESULTS or kind.endswith("_tool_result"):  # Of a tool that the provider ran.
             call_id = first(part, "toolCallId", "tool_use_id", "toolUseId", "id", "name")
             results.append(_result(part, call_id, first(part, "response", "result", "output", "content")))
         elif kind in TEXTS:
@@ -149,6 +149,8 @@ def _result(raw: Json, call_id: Any, content: Any) -> Message:
     flagged = (bool(flag) and as_text(flag).strip().lower() not in NO_ERROR) or raw.get("status") == "error"
     if isinstance(content, dict) and content.keys() == {"type", "value"}:  # The AI SDK's envelope.
         flagged, content = flagged or as_text(content["type"]).startswith("error"), content["value"]
+    if isinstance(content, dict) and as_text(content.get("type")).endswith("_tool_result_error"):
+        flagged = True
     if isinstance(content, list) and content and all(_typed(item)[0] in TEXTS for item in objects(content)):
         content = "\n".join(_parts(content)[0]) if objects(content) else content
     if content is None and isinstance(raw.get("error"), str):

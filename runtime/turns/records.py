@@ -1,6 +1,5 @@
 """From a turn's messages to its rows. Live turns, run steps and ingested traffic all come through here."""
 
-import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -10,6 +9,7 @@ from pydantic_core import from_json
 from runtime.llm.types import Message
 from runtime.tools.failures import MAX_REASON, failure
 from runtime.tools.schemas import LOAD_SKILL
+from runtime.turns.handovers import hands_over
 from runtime.turns.models import OUTCOMES, Response, Thread, Trace
 from tenants.bulk import copy_in, unsaved
 from tenants.schemas import Json
@@ -18,9 +18,6 @@ from tenants.schemas import Json
 OWN_TRACE_PREFIX = "7c07e5e1"
 PREVIEW = 200
 
-_HAND_OVER = re.compile(
-    r"escalat|(transfer|hand_?(off|over)|connect).*(human|operator|live|person|staff)", re.I
-)
 _INHERITED = ("organisation_id", "agent_id", "origin", "key_id", "subject_id", "run_id", "hidden")
 
 _REFRESH = f"""
@@ -64,7 +61,7 @@ def outcome_of(response: Response) -> str:
         return str(response.status)
     if response.rating == "down":
         return "thumbs_down"
-    if any(_HAND_OVER.search(name) for name in response.tools_called):
+    if any(map(hands_over, response.tools_called)):
         return "handed_over"
     return "tool_error" if response.tools_failed else "ok"
 

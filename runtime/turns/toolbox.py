@@ -119,4 +119,5 @@ def _mocked(name: str, mocks: list[Json], arguments: Json) -> ToolResult:
         return ToolResult.failed(f"No mock of {name} matches these arguments")
     if mock["error"]:
         return ToolResult.failed(mock["error"])
-    return ToolResult(content := as_text(mock["result"]), failure(content))
+    content = "null" if mock["result"] is None else as_text(mock["result"])
+    return ToolResult(content, failure(content))

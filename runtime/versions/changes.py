@@ -81,7 +81,7 @@ class Change:
             yield from line.split("\n")
         elif isinstance(value, dict) and value:
             for key, item in value.items():
-                if _worth_a_line(key, item, verbatim):
+                if _worth_a_line(key, value, verbatim):
                     label = key if verbatim else LABELS.get(key, key)
                     yield from _labelled(label, item, list(self._outline(item, verbatim or key in VERBATIM)))
         elif isinstance(value, list) and value:
@@ -138,7 +138,7 @@ def _empty(value: Any) -> bool:
     return value is None or value is False or value in ("", [], {})
 
 
-def _worth_a_line(key: str, value: Any, verbatim: bool) -> bool:
+def _worth_a_line(key: str, record: Json, verbatim: bool) -> bool:
     if verbatim:
-        return value is not None or key not in OPTIONAL
-    return key != "id" and not _empty(value)
+        return record[key] is not None or key not in OPTIONAL or (key == "result" and not record.get("error"))
+    return key != "id" and not _empty(record[key])

@@ -1,5 +1,6 @@
 import pytest
 
+from runtime import json_schemas
 from runtime.json_schemas import schema_check, violation
 
 DRAFT_7 = "http://json-schema.org/draft-07/schema#"
@@ -78,3 +79,14 @@ def test_a_long_value_is_left_out_of_the_middle_of_the_message():
     message = violation({"type": "integer"}, "x" * 100_000)
     assert len(message) < 400
     assert message.endswith("is not of type 'integer'")
+
+
+def test_a_large_schema_is_checked_once_and_a_bad_one_is_refused_every_time(monkeypatch):
+    schema, checked = {"description": "once " * 20_000}, []
+    monkeypatch.setattr(json_schemas, "_usable", set())
+    monkeypatch.setattr(json_schemas, "_parts_check", checked.append)
+    for _ in range(2):
+        schema_check(schema)
+        with pytest.raises(ValueError, match="Not a valid"):
+            schema_check(schema | {"type": 7})
+    assert checked == [schema]

@@ -46,6 +46,7 @@ def test_widths_follow_re2s_syntax(pattern, shortest, longest):
     [
         (".*", 200, "pattern", "empty string"),
         (r"\b", 1, "pattern", "empty string"),
+        ("\bsecret\b", 8, "pattern", "backspace"),
         ("a+", 200, "max_match", "any length"),
         ("a{5}", 4, "max_match", "5 characters"),
         ("a", 0, "max_match", "greater than"),
@@ -70,6 +71,10 @@ def test_a_refusal_names_the_field_and_the_cause(pattern, max_match, field, said
 def test_a_hit_is_the_text_that_matched_however_it_was_composed():
     assert forbidden("caf[é]").hit("een cafe\u0301 \ud800") == "café"
     assert forbidden("café").hit("cafe") is None
+
+
+def test_a_line_break_after_a_pattern_is_no_part_of_it():
+    assert forbidden("secret\r\n").hit("a secret word") == "secret"
 
 
 def test_a_pattern_that_makes_backtracking_engines_hang_is_answered():

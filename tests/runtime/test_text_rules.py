@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from runtime.placeholders import fill_header, fill_json, fill_text, fill_url
 from runtime.ranking import rank
 from runtime.tools.failures import failure
+from runtime.turns.handovers import hands_over
 
 TOOLS = [
     "get_weather The forecast for a city",
@@ -54,10 +55,28 @@ def test_ranking_gives_distinct_indexes_within_the_limit(query, texts, limit):
         "Error 404",
         '{"error": "x"}',
         '{"error": {"code": 1}}',
+        "{'error': 'Gone'}",
+        '{"success":false}',
+        "Fout: bestelling niet gevonden",
+        "MCP error -32602: Invalid arguments",
+        "An error occurred while running the tool. Please try again. Error: x",
     ],
 )
 def test_plain_errors(content):
     assert failure(content)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '{"success": false, "message": "Gone"}',
+        '{"ok": false, "error": "Gone"}',
+        '{"status": "error", "error_message": "Gone"}',
+        '{"errors": [{"message": "Gone"}], "data": null}',
+    ],
+)
+def test_an_error_in_an_envelope_gives_its_own_words(content):
+    assert failure(content) == "Gone"
 
 
 @pytest.mark.parametrize(
@@ -70,10 +89,29 @@ def test_plain_errors(content):
         "error: none",
         '{"error": null}',
         '{"a": {"error": 1}}',
+        "{'error': None}",
+        "Fout: geen",
+        '{"success": true, "paid": false}',
+        '{"printer": 7, "status": "error"}',
+        '{"errors": [], "data": null}',
+        '{"file": "a.csv", "errors": ["Line 2 is empty"]}',
     ],
 )
 def test_results_that_only_mention_an_error(content):
     assert failure(content) is None
+
+
+@pytest.mark.parametrize(
+    ("tools", "expected"),
+    [
+        ("transfer_to_human_agents escalate create_escalation connectToLiveAgent handoff", True),
+        ("human_handoff request-human-agent doorverbinden_naar_medewerker escaleren", True),
+        ("connect_delivery transfer_to_personal_account get_escalation_policy transfer_funds", False),
+        ("check_operator_connection handoff_to_billing forward_to_human_resources", False),
+    ],
+)
+def test_a_hand_over_is_told_by_the_whole_words_of_a_name(tools, expected):
+    assert {tool: hands_over(tool) for tool in tools.split()} == dict.fromkeys(tools.split(), expected)
 
 
 @given(st.text(min_size=3))

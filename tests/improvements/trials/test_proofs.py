@@ -89,7 +89,27 @@ def test_a_proof_belongs_to_its_change_and_stays_with_it_once_applied(api, lab, 
     assert apply(api, proposal, edit)["proof"]["cleared"]
 
 
-def test_a_newer_version_of_an_added_skill_puts_the_proof_out_of_date(api, desk, lab, suite):
+@pytest.mark.parametrize("kind", ["skill_rewrite", "skill_create"])
+def test_a_skill_that_no_scenario_loads_is_not_cleared(desk, lab, suite, kind):
+    target, change, _ = desk.example(kind)
+    proof = lab.prove(desk.propose(change, kind, target))
+    assert (proof["status"], proof["cleared"]) == ("failed", False)
+    assert "load the new or changed skill" in proof["reason"]
+
+
+def test_harm_shows_also_where_the_skill_was_never_loaded(desk, lab, server, suite):
+    server.script(desk.agent["model"], lambda body: "Hm." if "returns" in system(body) else echo(body))
+    target, change, _ = desk.example("skill_create")
+    proof = lab.prove(desk.propose(change, "skill_create", target))
+    assert (proof["status"], len(proof["regressed"])) == ("completed", 5)
+
+
+def test_a_newer_version_of_an_added_skill_puts_the_proof_out_of_date(api, desk, lab, server, suite):
+    def loads_it(body):
+        first = body.get("tools") and body["messages"][-1]["role"] == "user"
+        return calls(("load_skill", {"name": "returns"})) if first else last_user_message(body)
+
+    server.script(desk.agent["model"], loads_it)
     skill = api.post("/skills", {"name": "returns", "skill_md": skill_md()})
     proposal = desk.propose({"add_skills": ["returns"]})
     assert lab.prove(proposal)["cleared"]

@@ -122,6 +122,19 @@ LANGCHAIN = [
     {"type": "tool", "tool_call_id": "a", "content": GONE},
     {"type": "ai", "content": "Lost."},
 ]
+
+
+def stored_by_ai_sdk(use):
+    step, looking, lost = (
+        {"type": "step-start"},
+        *({"type": "text", "text": t} for t in ("Looking.", "Lost.")),
+    )
+    return [
+        {"role": "user", "parts": [{"type": "text", "text": "Where?"}]},
+        {"role": "assistant", "parts": [step, looking, use, step, lost]},
+    ]
+
+
 SHAPES = {
     "langchain": LANGCHAIN,
     "langchain_stored": [{"type": each["type"], "data": each} for each in LANGCHAIN],
@@ -132,6 +145,38 @@ SHAPES = {
         {"type": "function_call_output", "call_id": "a", "output": GONE},
         assistant([{"type": "output_text", "text": "Lost."}]),
     ],
+    "langchain_dumped": [{"lc": 1, "type": "constructor", "kwargs": each} for each in LANGCHAIN],
+    "responses_mcp": [
+        user("Where?"),
+        {"type": "mcp_list_tools", "tools": []},
+        {"type": "mcp_call", "id": "a", "name": "find", "arguments": '{"order": 7}', "error": GONE},
+        assistant("Lost."),
+    ],
+    "anthropic_mcp": [
+        user("Where?"),
+        assistant(
+            [
+                {"type": "mcp_tool_use", "id": "a", "name": "find", "input": ORDER},
+                {"type": "mcp_tool_result", "tool_use_id": "a", "content": [{"type": "text", "text": GONE}]},
+                {"type": "text", "text": "Lost."},
+            ]
+        ),
+    ],
+    "ai_sdk_stored": stored_by_ai_sdk(
+        {"type": "tool-find", "toolCallId": "a", "state": "output-error", "input": ORDER, "errorText": GONE}
+    ),
+    "ai_sdk_4_stored": stored_by_ai_sdk(
+        {
+            "type": "tool-invocation",
+            "toolInvocation": {
+                "state": "result",
+                "toolCallId": "a",
+                "toolName": "find",
+                "args": ORDER,
+                "result": GONE,
+            },
+        }
+    ),
     "gemini": [
         {"role": "user", "parts": [{"text": "Where?"}]},
         {"role": "model", "parts": [{"functionCall": {"name": "find", "args": ORDER}}]},
@@ -153,6 +198,17 @@ def test_other_makers_messages_give_the_same_turn(api, shape):
     (turn,) = only_thread(api)["responses"]
     assert (turn["input"], turn["output_text"]) == ("Where?", "Lost.")
     assert turn["tool_calls"] == [{"name": "find", "arguments": ORDER, "error": GONE}]
+
+
+def test_a_tool_that_the_provider_ran_counts_as_a_call(api):
+    search = {"type": "web_search_call", "id": "a", "status": "failed", "action": {"query": "x"}}
+    refused = {"type": "web_search_tool_result_error", "error_code": "unavailable"}
+    blocks = [
+        {"type": "server_tool_use", "id": "b", "name": "web_search", "input": {"query": "x"}},
+        {"type": "web_search_tool_result", "tool_use_id": "b", "content": refused},
+    ]
+    assert load(api, line("a", user("Hi"), search, assistant(blocks)))["errors"] == []
+    assert Response.objects.get().tools_failed == ["web_search", "web_search"]
 
 
 def test_a_line_that_is_too_long_or_too_deep_costs_no_other(api, monkeypatch):
