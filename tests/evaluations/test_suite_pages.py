@@ -11,6 +11,7 @@ from evaluations.editor.forms import ScenarioForm, base_written
 from evaluations.editor.reading import scenario_read
 from evaluations.editor.values import untyped
 from evaluations.suites.scenarios import Scenario
+from tenants.errors import Invalid
 from tenants.operators.roles import Role
 from tests.support.pages import send, show
 from tests.support.running import contains, scenario, step
@@ -145,3 +146,10 @@ def test_a_number_may_have_a_decimal_comma_unless_it_could_mark_thousands():
     ]
     with pytest.raises(ValueError, match="Write a number"):
         untyped("number", "1,000")
+
+
+def test_an_empty_json_answer_of_a_mock_is_not_taken_for_null():
+    mocks = [{"tool": "find", "type": "json"}]
+    form = ScenarioForm(id="evs_1", title="A", steps=[{"input": "Hi"}], mocks=mocks)
+    with pytest.raises(Invalid, match=r"mocks\.0\.value"):
+        scenario_read(form)
