@@ -5,7 +5,7 @@ from django.utils.translation.trans_null import gettext_noop
 from pydantic import Field, field_validator
 
 from evaluations.checks.base import PASSED, Check, Observed, Verdict, failed, quoted
-from runtime.patterns import ForbiddenPattern, Pattern, search
+from runtime.patterns import ForbiddenPattern, Pattern, search, width
 
 
 class MatchesPattern(ForbiddenPattern, Check):
@@ -29,7 +29,7 @@ class RequiresPattern(Check):
     @classmethod
     def _can_miss(cls, pattern: str) -> str:
         """As with `refund|` or `\\d*`, whose hit in a text that nobody means is the empty string."""
-        if search(pattern, "\ue000") == "":
+        if width(pattern).shortest == 0 and search(pattern, "\ue000") == "":
             raise ValueError(_("This pattern can match the empty string, so it could hit every answer"))
         return pattern
 

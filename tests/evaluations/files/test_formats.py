@@ -137,6 +137,13 @@ def test_a_number_that_yaml_takes_for_a_comment_is_a_warning():
     assert (notice.level, notice.line) == ("warning", 6)
 
 
+@pytest.mark.parametrize("check", ["not_contains_text, expected", "matches_pattern, max_match: 9, pattern"])
+def test_a_yaml_block_leaves_no_line_break_in_a_check(check):
+    fields = check.replace(", ", "\n      ")
+    parsed = read("s.yaml", f"{STEP}    checks:\n    - kind: {fields}: >\n        secret\n")
+    assert "secret" in scenarios(parsed)[0]["steps"][0]["checks"][0].values()
+
+
 def test_a_whole_number_may_have_a_point_and_a_choice_a_capital():
     text = f"concurrency: 2.0\n{STEP}    checks: [{{kind: polite_tone, context: Conversation}}]\n"
     suite = read("s.yaml", text).suite
@@ -254,6 +261,7 @@ SCENARIOS:
         ("s.csv", "input,must_not_use_tool\nHi,refund; delete", "row 2: Name one tool"),
         ("s.yaml", f"{STEP}  - input: Note: urgent\n", "Put text that holds a colon in quotes"),
         ("s.yaml", f'{STEP}  - input: "\\d"\n', "in single quotes"),
+        ("s.yaml", f'{STEP}    checks: [{{kind: requires_pattern, pattern: "\\ba"}}]', "holds a backspace"),
         ("s.csv", "q,q,__expected\nHi,Bye,a", "“q” is the name of two columns"),
         ("s.yaml", f"{STEP}  tool_mocks:\n    refund:\n", "tool_mocks.refund: s.yaml, line 6"),
         ("s.yaml", "prompts: ['{{q}}']\ntests:\n- vars: {q: Hello, world}", "line 3: world has no value"),

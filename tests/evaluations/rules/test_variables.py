@@ -124,6 +124,12 @@ def test_the_first_mock_whose_arguments_are_a_subset_of_the_call_answers(api, bu
     assert "Declined" in api.get(f"/responses/{b['response_id']}")["tool_calls"][0]["error"]
 
 
+def test_a_mock_may_answer_null(build, suites):
+    agent = build.agent(calling("find"), tools=[build.tool("find")])
+    run = suites.run(suites.make(agent, scenario("A", tool_mocks={"find": [{"result": None}]})))
+    assert run["results"][0]["output_text"] == "null"
+
+
 def test_a_mock_holds_for_its_own_scenario_only(build, suites):
     agent = build.agent(calling("refund"), tools=[build.tool("refund", lambda _: {"is": "real"})])
     mocked = scenario(step("A", contains("mock")), tool_mocks={"refund": [{"result": "mock"}]})
