@@ -35,13 +35,15 @@ _MONTH = (
     r"(?:uar[iy]|ch|rt|il|[eiy]|ust(?:us)?|t?ember|ober)?"
 )
 _BLANKS = re.compile(rf"(?:\b{_MONTH} )?…(?:(?:[, ]{{1,2}}|, and | {_MONTH} )…)*(?: {_MONTH}\b)?")
-_STATUS = re.compile(r"(?i)\b(http|answered|status(?: code)?|error code):? ([1-5]\d\d)\b")
+_STATUS = re.compile(r"(?i)\b(http|answered|status(?: code)?|error code|error(?=:? [45])):? ([1-5]\d\d)\b")
 _BRACES = re.compile(r"[{}]")
 _CODE = re.compile(r"\b((?i:id|code|reservation|booking|order):? )[A-Z]{5,}\b")
 # In an error that is JSON or a Python dict, these quotes hold the cause and not a value.
 _WORDING = re.compile(
-    r"""^"(.*)"$|["'](?:error|message|msg|detail|reason|title|code|type)["']: ?"""
+    r"""^"(.*)"$|["'](?:error(?:_description)?|(?:error_?)?[mM]essage|msg|detail|reason|title|code|type)"""
+    r"""["']: ?"""
     r"""(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)')"""
+    r"""|(?<=\[)["'](\w+ [^"'\n ]+ [^"'\n]{1,200})["']"""  # A sentence in a list of complaints.
     r"""|["'](\w{1,40})["']:"""
 )
 

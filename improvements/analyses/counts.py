@@ -64,6 +64,7 @@ COUNTS = {
 }
 NOT_PERMITTED = _("Proposals left out, since they could not be applied. %(why)s")
 NOTHING = _("It found nothing to propose.")
+NO_TURNS = _("It had no turns to read.")
 NO_MODEL = _("It needs an analysis model, and there was none.")
 
 
@@ -83,15 +84,20 @@ class CheckRow(NamedTuple):
 
 def checks_explained(analysis: Analysis) -> list[CheckRow]:
     """Those that have ended, then the one at work, then those that wait."""
-    idle = set() if analysis.model else {name for name, check in DETECTORS.items() if check.needs_model}
     waiting = [
         CheckRow(name, check_label(name), "pending" if place else "running", None, [])
         for place, name in enumerate(analysis.pending)
     ]
-    return [_ended(name, result, name in idle) for name, result in analysis.checks.items()] + waiting
+    return [_ended(analysis, name, result) for name, result in analysis.checks.items()] + waiting
 
 
-def _ended(name: str, result: Json, idle: bool) -> CheckRow:
+def _why_silent(analysis: Analysis, name: str) -> Any:
+    if DETECTORS[name].needs_model and not analysis.model:
+        return NO_MODEL
+    return NO_TURNS if DETECTORS[name].reads_turns and analysis.turns == 0 else NOTHING
+
+
+def _ended(analysis: Analysis, name: str, result: Json) -> CheckRow:
     known = [
         each for each in COUNTS | result if each not in ("outcome", "not_permitted") and result.get(each)
     ]
@@ -100,5 +106,5 @@ def _ended(name: str, result: Json, idle: bool) -> CheckRow:
         Count(amount, NOT_PERMITTED % {"why": refusal_words(code)}, code)
         for code, amount in result.get("not_permitted", {}).items()
     ]
-    remark = OUTCOMES.get(result["outcome"]) or (None if counts else NO_MODEL if idle else NOTHING)
+    remark = OUTCOMES.get(result["outcome"]) or (None if counts else _why_silent(analysis, name))
     return CheckRow(name, check_label(name), result["outcome"], remark, counts)

@@ -10,7 +10,8 @@ from django.utils import timezone
 from improvements.analyses.models import Analysis
 from improvements.analyses.window import Window
 from improvements.detectors.base import Detector, Finding
-from improvements.proposals.applying import draft_waits, in_effect_since, target_moved_on
+from improvements.proposals.applying import target_moved_on
+from improvements.proposals.effect import change_waits, in_effect_since
 from improvements.proposals.models import LIVE, MAIN, Proposal
 from improvements.proposals.writing import proposal_refresh, proposal_write
 from tenants.errors import Refusal
@@ -81,7 +82,7 @@ class Recorder:
 
     def _is_quiet(self, proposal: Proposal, finding: Finding) -> bool:
         if proposal.status == "applied":
-            return draft_waits(proposal)
+            return change_waits(proposal)
         if proposal.status != "dismissed" or proposal.decided_at is None:
             return False
         was, now = proposal.figures.get("share"), finding.figures.get("share")

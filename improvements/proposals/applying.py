@@ -1,7 +1,6 @@
-"""Applying a proposal: its refusals in their order, and what became of what it wrote."""
+"""Applying a proposal: its refusals in their order, and the writing."""
 
 from dataclasses import replace
-from datetime import datetime
 
 from django.db import transaction
 from django.utils import timezone
@@ -109,25 +108,6 @@ def target_lock(proposal: Proposal) -> None:
 def target_moved_on(proposal: Proposal) -> bool:
     target = target_of(proposal)
     return target is not None and target.version != proposal.target_version
-
-
-def versions_written(proposal: Proposal) -> list[Version]:
-    """The versions that applying wrote, as they are now: a discarded draft is not among them."""
-    kind = TARGETS.get((proposal.applied_ref or {}).get("kind", ""))
-    if kind is None:
-        return []
-    return list(kind.versions.rel.related_model.objects.filter(proposal_id=proposal.id).defer("content"))
-
-
-def draft_waits(proposal: Proposal) -> bool:
-    return any(version.is_draft for version in versions_written(proposal))
-
-
-def in_effect_since(proposal: Proposal) -> datetime | None:
-    """When an applied proposal's change took effect; None while it has not."""
-    if not (proposal.applied_ref or {}).get("draft"):
-        return proposal.decided_at
-    return max((v.published_at for v in versions_written(proposal) if v.published_at), default=None)
 
 
 def change_applicable(actor: Actor, proposal: Proposal, change: Json | None) -> Json:

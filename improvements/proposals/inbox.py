@@ -7,11 +7,12 @@ from typing import Any, Literal
 from django.db.models import Count, QuerySet
 
 from improvements.pages import check_label
-from improvements.proposals.applying import in_effect_since, target_moved_on, target_of, versions_written
+from improvements.proposals.applying import target_moved_on, target_of
 from improvements.proposals.changes import KINDS
 from improvements.proposals.changes.base import skills_named
 from improvements.proposals.changes.creations import ConnectorRequest
 from improvements.proposals.changes.revisions import AgentChange
+from improvements.proposals.effect import in_effect_since, versions_written
 from improvements.proposals.figures import (
     OF_CONVERSATIONS,
     OF_INSTRUCTIONS,

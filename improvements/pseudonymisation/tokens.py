@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import IntEnum
 
-from improvements.pseudonymisation import dates, lexicon
+from improvements.pseudonymisation import dates, fields, lexicon
 from improvements.pseudonymisation.lexicon import FAMILIAR
 
 _LETTERS = r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f\u0900-\u0963\u0981-\u0dff])*+"
@@ -65,9 +65,15 @@ def tokenise(text: str, vocabulary: frozenset[str]) -> list[Token]:
         opens = not tokens or text[previous : match.start()] not in (" ", ", ", " & ")
         following = text[match.end() : match.end() + 2]
         entry = lexicon.look_up(word, language)
-        tokens.append(Token(*match.span(), match[0], word, entry, opens, word in vocabulary, following))
+        spared = word in vocabulary or _is_heading(word, entry)
+        tokens.append(Token(*match.span(), match[0], word, entry, opens, spared, following))
         previous = match.end()
     return tokens
+
+
+def _is_heading(folded: str, word: lexicon.Word) -> bool:
+    """Such as klantnr or FirstName, which are as rare as a name."""
+    return len(folded) > 5 and word.frequency < FAMILIAR and not word.listed and bool(fields.kind_of(folded))
 
 
 def believe(tokens: list[Token], belief: Belief) -> None:

@@ -72,6 +72,9 @@ def test_values_do_not_change_the_cause(one, other):
         ('{"error": {"message": "No stock"}}', '{"error": {"message": "No access"}}'),
         ("{'error': {'message': 'No stock'}}", "{'error': {'message': 'No access'}}"),
         ('"not found"', '"timed out"'),
+        ("Error: 404", "Error: 503"),
+        ('{"error_message": "No stock"}', '{"error_message": "No access"}'),
+        ('{"errors": {"base": ["Amount is too high"]}}', '{"errors": {"base": ["Order is closed"]}}'),
     ],
 )
 def test_different_causes_stay_apart(one, other):

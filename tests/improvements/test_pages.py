@@ -160,5 +160,6 @@ def test_an_analysis_that_had_no_traffic_to_read_says_so(api, admin, analyses):
     load(api, line("new"))
     read = analyses.run()
     assert (empty["turns"], read["turns"]) == (0, 1)
-    assert "held no traffic" in show(admin, f"analyses/{empty['id']}")
+    said = show(admin, f"analyses/{empty['id']}")
+    assert "held no traffic" in said and "no turns to read" in said and "found nothing" not in said
     assert "held no traffic" not in show(admin, f"analyses/{read['id']}")

@@ -96,6 +96,11 @@ def test_a_labelled_id_keeps_the_words_that_say_what_it_is():
     assert mask([said("Payment ID: gift_card_4421486")]) == [said("Payment ID: gift_card_<ID_1>")]
 
 
+def test_a_heading_or_the_phrase_of_an_http_status_is_no_name():
+    text = "Error: 422 Unprocessable Entity\nklantnr;polisnr;product"
+    assert mask([said(text)]) == [said(text)]
+
+
 def test_where_someone_is_or_lives_is_an_address():
     record = {"position": {"lat": 52.370216, "lng": 4.895168}, "bezorgadres": "De Brink", "weight": 4.5}
     assert masked_result(record) == {

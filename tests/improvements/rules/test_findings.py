@@ -118,6 +118,27 @@ def test_after_publishing_only_the_turns_since_then_count(api, admin, desk):
     assert [each["figures"]["share"] for each in desk.analyses.proposals()] == [0.5]
 
 
+def test_a_published_prompt_counts_only_from_the_moment_that_the_agent_pins_it(api, desk):
+    def share(window):
+        return window.turns().filter(input__contains="order").count() / max(window.turns().count(), 1)
+
+    def pin():
+        api.patch(f"/agents/{desk.agent['id']}", {"prompt": {"id": prompt["id"]}})
+
+    prompt, change, _ = desk.example("prompt_version")
+    pin()
+    desk.analyses.configure(apply_level={"prompt_version": "publish"})
+    first = desk.propose(change, "prompt_version", prompt, share=share)
+    desk.build.say(desk.agent, "My order, again")
+    desk.plant({"template_addition": "Another rule."}, "prompt_version", prompt, share=share)
+    desk.analyse()
+    assert (desk.statuses(), api.get(path(first))["since_published"]) == (["applied"], None)
+    pin()
+    desk.build.say(desk.agent, "Thank you")
+    desk.analyse()
+    assert api.get(path(first))["since_published"]["share"] == 0
+
+
 def test_the_other_parts_of_a_finding_outlive_the_decision_on_its_main_one(api, desk):
     suite, change, _ = desk.example("evaluation_scenarios")
     apply(api, desk.propose(more=[("cases", "evaluation_scenarios", suite, change)]))
