@@ -13,12 +13,12 @@ from tenants.schemas import Json
 
 
 class ProposalApi(ImprovementsApi):
-    @endpoint(query=ProposalFilter, lists=ProposalOut)
+    @endpoint(query=ProposalFilter, lists=ProposalOut, consistent=True)
     def list(self, query: ProposalFilter) -> QuerySet[Proposal]:
         """List the proposals about what the policy reaches."""
         return proposal_list(self.actor, query).prefetch_related(with_proofs())
 
-    @endpoint(returns=WholeProposalOut)
+    @endpoint(returns=WholeProposalOut, consistent=True)
     def retrieve(self, id: str) -> Proposal:
         """Read a proposal, with the evidence that it rests on."""
         return Proposal.find(self.actor, id)

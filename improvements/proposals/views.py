@@ -15,6 +15,7 @@ from improvements.proposals.preview import differences
 from improvements.proposals.schemas import Decision
 from improvements.proposals.services import proposal_decide
 from improvements.settings.services import settings_of
+from improvements.trials.proofs import proposal_with_proofs
 from tenants.actors import Actor
 from tenants.console.links import org_redirect
 from tenants.console.paging import query_of
@@ -33,7 +34,7 @@ def proposal_list(request: HttpRequest, actor: Actor) -> HttpResponse:
 @improvements_page
 def proposal_page(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
     if request.method != "POST":
-        return _inbox_page(request, actor, ChangeForm(Proposal.find(actor, id)))
+        return _inbox_page(request, actor, ChangeForm(proposal_with_proofs(actor, id)))
     with transaction.atomic():
         form = ChangeForm(Proposal.find(actor, id, lock=True), request.POST)
         after = _next_to_decide(request, actor, id)
@@ -73,7 +74,7 @@ def _inbox_page(request: HttpRequest, actor: Actor, form: ChangeForm | None) -> 
     rows = inbox(actor, query)
     ids = list(rows.values_list("id", flat=True))
     if form is None and ids:
-        form = ChangeForm(Proposal.find(actor, ids[0]))
+        form = ChangeForm(proposal_with_proofs(actor, ids[0]))
     place = ids.index(form.proposal.id) if form and form.proposal.id in ids else -1
     page = Paginator(rows, PAGE).get_page(max(place, 0) // PAGE + 1)
     context = {

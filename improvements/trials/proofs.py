@@ -17,6 +17,8 @@ from runtime.prompts.models import Prompt
 from runtime.skills.models import Skill
 from runtime.versions.merge import same
 from runtime.versions.models import Versioned
+from tenants.actors import Actor
+from tenants.locks import snapshot
 from tenants.schemas import Json
 
 BASES: dict[str, type[Versioned]] = {"agents_now": Agent, "prompts_now": Prompt, "skills_now": Skill}
@@ -75,6 +77,14 @@ def with_proofs() -> Any:
 def with_bases(trials: QuerySet[Trial]) -> QuerySet[Trial]:
     """A `Proof` needs these: which of the trial's bases are still the published version."""
     return trials.annotate(**{name: _still_current(kind) for name, kind in BASES.items()})
+
+
+@snapshot()
+def proposal_with_proofs(actor: Actor, proposal_id: str) -> Proposal:
+    """The end of a proof can publish the proposal, so a page must not show one without the other."""
+    proposal = Proposal.find(actor, proposal_id)
+    prefetch([proposal], with_proofs())
+    return proposal
 
 
 def proofs_of(proposal: Proposal, change: Json | None) -> list[Proof]:

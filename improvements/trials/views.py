@@ -8,6 +8,7 @@ from improvements.pages import improvements_page
 from improvements.proposals.editing import edited_change
 from improvements.proposals.models import Proposal
 from improvements.trials.panels import Panel
+from improvements.trials.proofs import proposal_with_proofs
 from improvements.trials.schemas import TrialIn
 from improvements.trials.services import proof_start
 from tenants.actors import Actor
@@ -19,7 +20,7 @@ from tenants.errors import Refusal
 @improvements_page
 def proof(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
     """It is sent the proposal's form, so it follows the change as it is typed."""
-    proposal = Proposal.find(actor, id)
+    proposal = proposal_with_proofs(actor, id)
     # The end of a proof may have published the proposal, which changes the rest of the page too. A person's
     # decision loads a page by itself, and an answer from here would overtake it.
     if proposal.decided_by == "auto" and request.GET.get("status", proposal.status) != proposal.status:

@@ -1,6 +1,7 @@
 """The base of every API view. It is mounted twice: for keys, and as the operator twin."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import wraps
 from typing import Any, cast
@@ -18,6 +19,7 @@ from tenants.api import idempotency
 from tenants.api.documents import body_read, json_read
 from tenants.api.paging import Paging, page
 from tenants.errors import Forbidden, Invalid
+from tenants.locks import snapshot
 from tenants.schemas import Out, Query, Schema
 from tenants.subjects.rules import HEADER
 
@@ -56,7 +58,7 @@ class endpoint:
 
     The handler gets its path parameters, and `body` and `query` where they are declared. With
     `lists` it returns a queryset to be paged, or a whole list. It may also return a response.
-    `also` names capabilities beyond the viewset's.
+    `also` names capabilities beyond the viewset's. `consistent` reads the whole answer from one snapshot.
     """
 
     body: type[Schema] | None = None
@@ -66,6 +68,7 @@ class endpoint:
     status: int = 200
     also: tuple[str, ...] = ()
     idempotent: bool = False
+    consistent: bool = False
 
     def __call__(self, handler: Callable[..., Any]) -> Any:
         @wraps(handler)
@@ -78,7 +81,8 @@ class endpoint:
                 arguments["body"] = self.body.parse(json_read(body_read(request._request)))
 
             def answer() -> Any:
-                return self.present(handler(viewset, **arguments), query)
+                with snapshot() if self.consistent else nullcontext():
+                    return self.present(handler(viewset, **arguments), query)
 
             if self.idempotent and (key := request.headers.get(idempotency.HEADER)) is not None:
                 result = idempotency.once(viewset.actor, key, request.path, arguments.get("body"), answer)

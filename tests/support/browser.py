@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from functools import partial
 
 import pytest
 from django.conf import settings
@@ -43,13 +44,32 @@ def site(database, _server_thread):
     return f"http://127.0.0.1:{_server_thread.port}"
 
 
+def _once_loaded(action, page_of):
+    """A page's text is there before its scripts have run, and a test is quicker than any person."""
+
+    def act(target, *args, **options):
+        page_of(target).wait_for_load_state()
+        return action(target, *args, **options)
+
+    return act
+
+
+def _page_showing(locator):
+    locator.wait_for(state="attached")
+    return locator.page
+
+
 @pytest.fixture
-def open_page(chromium, site):
+def open_page(chromium, site, monkeypatch):
     """`open_page(operator, "suites")` opens that page of the operator's organisation, signed in.
 
     A script error or a breach of the content security policy fails the test.
     """
+    from playwright.sync_api import Locator
+
     contexts, faults = [], []
+    for name in ("click", "press", "fill", "focus", "check", "uncheck", "select_option"):
+        monkeypatch.setattr(Locator, name, _once_loaded(getattr(Locator, name), _page_showing))
 
     def open_(operator, path="", **options):
         context = chromium.new_context(**{"viewport": {"width": 1360, "height": 860}, **options})
@@ -58,6 +78,7 @@ def open_page(chromium, site):
             cookie = operator.client.cookies[settings.SESSION_COOKIE_NAME]
             context.add_cookies([{"name": cookie.key, "value": cookie.value, "url": site}])
         page = context.new_page()
+        page.keyboard.press = partial(_once_loaded(type(page.keyboard).press, lambda _: page), page.keyboard)
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         page.goto(site + path if path.startswith("/") else f"{site}/o/{operator.tenant_id}/{path}")

@@ -39,4 +39,6 @@ def tables():
 def rows_delete():
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute("SET LOCAL session_replication_role = replica")
+        # A server that was started on this database notes its secrets there.
+        cursor.execute("COMMENT ON TABLE django_migrations IS NULL")
         cursor.execute(";".join(f'DELETE FROM "{table}"' for table in tables()))

@@ -1,13 +1,16 @@
 """What a proof lets an analysis publish by itself."""
 
 import pytest
+from django.db import connection
 
+from improvements.analyses.runner import analyses_work
 from improvements.proposals.automatic import auto_apply
 from tenants.actors import Actor
 from tests.support.clients import at_once
 from tests.support.model_server import echo, raw
-from tests.support.planting import ADDITION, apply
-from tests.support.running import contains, scenario, step
+from tests.support.pages import send
+from tests.support.planting import ADDITION, apply, path
+from tests.support.running import contains, scenario, step, work
 from tests.support.trying import HARM
 
 
@@ -36,6 +39,29 @@ def test_a_cleared_proposal_is_published_as_soon_as_its_proof_ends(api, desk, su
     assert desk.analysis["checks"]["failing_tool"]["queued"] == 1
     assert (proposal["status"], proposal["decided_by"], version(api, desk)) == ("applied", "auto", 2)
     assert proposal["proof"]["cleared"]
+
+
+@pytest.mark.parametrize("where", ["one", "list", "panel"])
+def test_a_proof_that_ends_during_a_read_never_shows_without_what_it_published(
+    api, admin, analyses, desk, suite, automatic, where
+):
+    desk.plant()
+    api.post("/improvements/analyses", expect=202)
+    analyses_work()
+    [proposal] = analyses.proposals()
+
+    def end_it_first(execute, sql, *rest):
+        if 'FROM "improvements_trial"' in sql:
+            at_once(1, lambda _: work())
+        return execute(sql, *rest)
+
+    with connection.execute_wrapper(end_it_first):
+        if where == "panel":
+            assert "steps played" in send(admin, f"proposals/{proposal['id']}/proof", 200).text
+        else:
+            seen = api.get(path(proposal)) if where == "one" else analyses.proposals()[0]
+            assert (seen["status"], seen["proof"]["finished_at"]) == ("open", None)
+    assert desk.statuses() == ["applied"]
 
 
 def test_proving_automatically_proves_once_and_applies_nothing_by_itself(api, analyses, desk, suite):
