@@ -1,7 +1,6 @@
 """A mock with a misspelt name lets the real tool be called, and a misspelt forbidden tool always passes."""
 
-from difflib import get_close_matches
-from itertools import islice
+import re
 
 from django.utils.translation import gettext as _
 
@@ -11,8 +10,6 @@ from runtime.tools.models import Tool
 from runtime.tools.schemas import LOAD_SKILL, REMEMBER, SEARCH_TOOLS
 from tenants.errors import Invalid
 from tenants.schemas import Json
-
-MAX_COMPARED = 100
 
 
 def need_spelt_right(agent: Agent, tools: list[str], scenarios: list[Json]) -> None:
@@ -27,12 +24,22 @@ def need_spelt_right(agent: Agent, tools: list[str], scenarios: list[Json]) -> N
     if not strays or not tools:
         return
     known = set(Tool.objects.filter(organisation_id=agent.organisation_id).values_list("name", flat=True))
-    unknown = ((name, beside, title) for (name, beside), title in strays.items() if name not in known)
-    for name, beside, title in islice(unknown, MAX_COMPARED):
-        candidates = {tool.lower(): tool for tool in tools if tool not in beside}
-        if close := get_close_matches(name.lower(), candidates, cutoff=0.8):
+    meant = {spelling: tool for tool in tools for spelling in _spellings(tool)}
+    for (name, beside), title in strays.items():
+        if name not in known and (
+            close := {meant[each] for each in _spellings(name) & meant.keys()} - beside
+        ):
             message = _("“%(title)s” names the tool “%(name)s”, which does not exist. Did you mean %(tool)s?")
-            raise Invalid("scenarios", message % {"title": title, "name": name, "tool": candidates[close[0]]})
+            raise Invalid("scenarios", message % {"title": title, "name": name, "tool": min(close)})
+
+
+def _spellings(name: str) -> set[str]:
+    """Two names share one if they differ in case, separators or a letter.
+
+    The first letter and digits tell real tools apart, as in get_plan and set_plan, or find_v1 and find_v2.
+    """
+    bare = re.sub(r"[\W_]", "", name.lower())
+    return {bare, *(bare[:n] + bare[n + 1 :] for n in range(1, len(bare)) if bare[n].isalpha())}
 
 
 def _forbidden(scenario: Json) -> set[str]:

@@ -141,7 +141,7 @@ def naming(*tools):
     return scenario("A", tool_mocks=dict.fromkeys(tools, ())), scenario(step("A", *checks))
 
 
-@pytest.mark.parametrize("name", ["Refund", "refnd"])
+@pytest.mark.parametrize("name", ["Refund", "refnd", "refudn", "re-fund"])
 def test_a_misspelt_mock_or_forbidden_tool_starts_no_run(api, build, suites, name):
     agent = build.agent(tools=[build.tool("refund")])
     for each in naming(name):
@@ -153,3 +153,14 @@ def test_a_scenario_may_name_a_tool_that_its_agent_lacks(build, suites):
     agent = build.agent(tools=[build.tool("refund")])
     named = [*naming(build.tool("refunds")), *naming("delete"), *naming("refund", "refund_1")]
     assert suites.run(suites.make(agent, *named))["status"] == "passed"
+
+
+@pytest.mark.parametrize(
+    ("has", "forbidden"),
+    [("find_order", "refund_order"), ("get_plan", "set_plan"), ("subscribe", "unsubscribe"), ("v2", "v1")],
+)
+def test_a_tool_that_only_resembles_one_of_the_agents_may_be_forbidden(build, suites, has, forbidden):
+    assert (
+        suites.run(suites.make(build.agent(tools=[build.tool(has)]), *naming(forbidden)))["status"]
+        == "passed"
+    )
