@@ -8,7 +8,7 @@ from pathlib import Path
 
 from config.client import uploads
 from config.client.connection import Connection, Failure, Json
-from config.client.terminal import one_line, save, show
+from config.client.terminal import one_line, save, show, tell
 
 _FORMATS = {".yml": "yaml", ".xml": "junit"}
 
@@ -54,6 +54,9 @@ def _suite_files(paths: list[Path]) -> list[Path]:
     found = [file for path in paths for file in (sorted(path.glob("*.y*ml")) if path.is_dir() else [path])]
     if not found:
         raise Failure(f"There are no YAML files in {', '.join(map(str, paths))}.")
+    for other in sorted(file for path in paths for file in path.glob("*") if file not in found):
+        if other.suffix.lower() in uploads.SUFFIXES:
+            tell(f"note: {other}: A folder stands for its YAML files. Name this one to push it as a suite.")
     return found
 
 

@@ -292,6 +292,14 @@ def test_suites_that_share_a_name_are_pulled_and_pushed(cli, suites, shop, tmp_p
     assert "More than one file holds the suite Twin" in cli("suites", "push", expect=2).stderr
 
 
+def test_push_says_which_files_of_a_folder_it_passes_over(cli, shop, tmp_path):
+    (tmp_path / "a.yaml").write_text(suite_yaml("a"))
+    for name in ("b.csv", "notes.md"):
+        (tmp_path / name).write_text("input\nHello")
+    told = cli("suites", "push", ".").stderr
+    assert "b.csv: A folder stands for its YAML files" in told and "notes.md" not in told
+
+
 def test_push_publishes_no_file_of_which_a_part_was_left_out(cli, api, shop, tmp_path):
     (tmp_path / "s.yaml").write_text(f"{suite_yaml('a')}- title: B\n  steps:\n  - input: Order #A12?\n")
     assert "s.yaml, line 7" in cli("suites", "push", "s.yaml", expect=2).stderr
