@@ -12,8 +12,11 @@ def lock(*name: str) -> None:
 
 @contextmanager
 def snapshot() -> Iterator[None]:
-    """Read rows that change together as they all stood at one moment."""
-    with transaction.atomic(durable=True):
+    """Read rows that change together as they all stood at one moment, unless a transaction is open."""
+    if connection.in_atomic_block:
+        yield
+        return
+    with transaction.atomic():
         with connection.cursor() as cursor:
             cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         yield

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import signal
 import stat
@@ -42,7 +43,7 @@ def works(instance):
 
 
 def test_a_first_start_prints_a_working_link_for_the_first_administrator(served):
-    link = eventually(lambda: served.output.partition("one-time link: ")[2].strip())
+    link = eventually(lambda: re.search(r"one-time link: (\S+)", served.output))[1]
     assert link.startswith(served.url)
     assert served.get(link.removeprefix(served.url))[0] == 200
 
