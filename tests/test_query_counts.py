@@ -27,6 +27,8 @@ _serial = count(1000)
 
 
 def test_query_counts_do_not_grow_with_rows(database, server, monkeypatch):
+    # A queued run would otherwise become a concern on the home page between the two counts.
+    monkeypatch.setattr("config.home_page.attention.PATIENCE", timedelta(0))
     own = Furnished(server, monkeypatch, "ours")
     drafts_add(own)
     people_add(own)

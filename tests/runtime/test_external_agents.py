@@ -88,7 +88,7 @@ def test_a_call_that_breaks_off_or_takes_too_long_is_not_repeated(api, server, e
 
     assert "broke" in ask(api, external(lambda _: raw(200, broken())), expect=502)["detail"]
     assert len(server.requests) == 1
-    settings.MODEL_TIMEOUT = 1
+    settings.MODEL_TIMEOUT = 2
     assert "timed out" in ask(api, external(lambda _: asyncio.sleep(30)))["reason"]
     assert len(server.requests) == 2
 

@@ -103,7 +103,7 @@ def test_a_call_that_failed_gives_its_reservation_back(api, build, server):
 
 
 def test_a_call_that_timed_out_is_booked_as_unknown_and_counts_against_the_cap(api, build, settings):
-    settings.MODEL_TIMEOUT = 0.3
+    settings.MODEL_TIMEOUT = 2
     model = build.model(script=lambda _: asyncio.sleep(30), parameters={"max_tokens": 100_000})
     body = {"agent_id": build.agent(model=model)["id"], "input": "Hi"}
     capped = api.with_key(monthly_cost_cap_eur=0.3)

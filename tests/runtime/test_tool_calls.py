@@ -66,7 +66,7 @@ def test_a_failing_tool_is_called_once_and_its_words_go_back(server):
 
 
 def test_a_slow_tool(server, settings):
-    settings.TOOL_TIMEOUT = 0.3
+    settings.TOOL_TIMEOUT = 2
     assert "timed out" in call(server.route("/t", lambda _: asyncio.sleep(30))).error
 
 
@@ -122,7 +122,7 @@ def test_what_is_no_mcp_server(server, answer, words):
 
 def test_an_mcp_server_that_is_down_or_silent(server, settings):
     assert "Could not connect" in call_mcp(closed_port_url(), "a").error
-    settings.TOOL_TIMEOUT = 0.3
+    settings.TOOL_TIMEOUT = 2
     assert "timed out" in call_mcp(server.route("/mcp", lambda _: asyncio.sleep(30)), "a").error
 
 

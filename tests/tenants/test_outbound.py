@@ -98,7 +98,7 @@ def test_a_dripping_answer_ends(server):
             yield b" "
             await asyncio.sleep(0.02)
 
-    error = refusal(server.route("/drip", lambda _: raw(200, drip())), timeout=0.5)
+    error = refusal(server.route("/drip", lambda _: raw(200, drip())), timeout=2)
     assert "timed out" in error.reason
     assert (error.started, error.retryable) == (True, False)
 

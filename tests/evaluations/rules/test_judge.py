@@ -72,7 +72,7 @@ def test_the_judge_gives_a_score_and_a_reason_and_the_check_passes_from_its_thre
 
 
 def test_a_judge_that_times_out_is_errored_and_not_passed(judge, server, settings):
-    settings.MODEL_TIMEOUT = 0.3
+    settings.MODEL_TIMEOUT = 2
     result = judge(lambda _: asyncio.sleep(30, VERDICT))
     assert (result["outcome"], result["score"]) == ("errored", None) and asked(server)
 
