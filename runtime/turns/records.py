@@ -17,6 +17,7 @@ from tenants.schemas import Json
 # The start of each trace id that we send to an external agent, so its spans are known on arrival.
 OWN_TRACE_PREFIX = "7c07e5e1"
 PREVIEW = 200
+MAX_TOOL_NAME = 200  # A model can make up a name of any length, and names are indexed.
 
 _INHERITED = ("organisation_id", "agent_id", "origin", "key_id", "subject_id", "run_id", "hidden")
 
@@ -43,6 +44,8 @@ def response_build(thread: Thread, position: int, messages: list[Message], **fie
     if "tool_calls" not in fields:
         fields["tool_calls"] = tool_calls_in(messages)
     calls = fields["tool_calls"] or []
+    for call in calls:
+        call["name"] = call["name"][:MAX_TOOL_NAME]
     derived = {
         "input": next((m.get("content") or "" for m in messages if m["role"] == "user"), ""),
         "output_text": _answer(messages),
