@@ -1,5 +1,4 @@
 import json
-from functools import lru_cache
 from typing import Literal
 
 from django.utils.translation import gettext as _
@@ -22,7 +21,8 @@ class ValidJson(Check):
     @classmethod
     def _usable(cls, schema: Json | None) -> Json | None:
         if schema is not None:
-            _schema_check_once(json.dumps(schema))
+            schema_check(schema)
+            _need_a_keyword(schema)
         return schema
 
     def grade(self, observed: Observed) -> Verdict:
@@ -38,14 +38,11 @@ class ValidJson(Check):
         return failed(f"The answer does not fit the schema: {problem}") if problem else PASSED
 
 
-@lru_cache(maxsize=256)
-def _schema_check_once(schema: str) -> None:
-    """Checking a schema takes milliseconds, and a stored check is parsed again for every run."""
+def _need_a_keyword(schema: Json) -> None:
+    """An unknown keyword is ignored, so an example of the answer in a schema's place accepts any JSON."""
     from jsonschema import Draft7Validator, Draft202012Validator
 
-    schema_check(parsed := json.loads(schema))
-    # An unknown keyword is ignored, so an example of the answer in a schema's place accepts any JSON.
-    if parsed and parsed.keys().isdisjoint(Draft7Validator.VALIDATORS | Draft202012Validator.VALIDATORS):
+    if schema and schema.keys().isdisjoint(Draft7Validator.VALIDATORS | Draft202012Validator.VALIDATORS):
         raise ValueError(_("Any JSON fits this schema. Use keywords such as type, properties and required"))
 
 

@@ -7,14 +7,14 @@ from django.utils.translation import gettext as _
 from evaluations.runs.models import steps_of
 from runtime.agents.models import Agent
 from runtime.tools.models import Tool
-from runtime.tools.schemas import LOAD_SKILL, REMEMBER, SEARCH_TOOLS
+from runtime.tools.schemas import BUILT_IN
 from tenants.errors import Invalid
 from tenants.schemas import Json
 
 
 def need_spelt_right(agent: Agent, tools: list[str], scenarios: list[Json]) -> None:
     """Another agent's tool is no slip, and neither is a name that stands beside the one it resembles."""
-    own = {*tools, LOAD_SKILL, REMEMBER, SEARCH_TOOLS}
+    own = {*tools, *BUILT_IN}
     strays = {
         (name, frozenset(names & own)): scenario["title"]
         for scenario in scenarios

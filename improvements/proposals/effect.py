@@ -4,8 +4,8 @@ from datetime import datetime
 
 from improvements.proposals.applying import TARGETS
 from improvements.proposals.models import Proposal
+from runtime.agents.users import pinned
 from runtime.versions.models import Version
-from tenants.schemas import Json
 
 
 def versions_written(proposal: Proposal) -> list[Version]:
@@ -31,15 +31,10 @@ def in_effect_since(proposal: Proposal) -> datetime | None:
 def _reached(proposal: Proposal, version: Version) -> datetime | None:
     """An agent keeps the prompt and the skills that it pins, whatever is published later."""
     agent = proposal.agent if proposal.target_kind in ("prompt", "skill") else None
-    if version.published_at is None or agent is None or not _pin(agent.content, version):
+    if version.published_at is None or agent is None or not pinned(agent.content, version):
         return version.published_at
-    if _pin(agent.content, version) < version.number:
+    if pinned(agent.content, version) < version.number:
         return None
     later = agent.versions.filter(published_at__gte=version.published_at).order_by("published_at")
-    pinning = (each.published_at for each in later if _pin(each.content, version) >= version.number)
+    pinning = (each.published_at for each in later if pinned(each.content, version) >= version.number)
     return next(pinning, version.published_at)
-
-
-def _pin(content: Json, version: Version) -> int:
-    pins = filter(None, [content["prompt"], *content["skills"]])
-    return next((pin["version"] for pin in pins if pin["id"] == version.parent_id), 0)

@@ -10,6 +10,7 @@ from runtime.skills.models import Skill
 from runtime.versions.models import Version
 from tenants.actors import Actor
 from tenants.errors import Conflict
+from tenants.schemas import Json
 
 
 def agents_using(actor: Actor, field: str, wanted: Collection[str]) -> list[Agent]:
@@ -26,12 +27,14 @@ def agents_shown(actor: Actor, field: str, wanted: Collection[str]) -> list[Agen
 def agents_behind(actor: Actor, version: Version) -> list[Agent]:
     """Those that pin an earlier version of this prompt or skill, so that it does not reach them."""
     field = {Prompt: "prompt", Skill: "skills"}.get(type(version.parent))
-    return [
-        agent
-        for agent in (agents_shown(actor, field, [version.parent_id]) if field else [])
-        for pin in filter(None, [agent.content["prompt"], *agent.content["skills"]])
-        if pin["id"] == version.parent_id and pin["version"] < version.number
-    ]
+    users = agents_shown(actor, field, [version.parent_id]) if field else []
+    return [agent for agent in users if 0 < pinned(agent.content, version) < version.number]
+
+
+def pinned(content: Json, version: Version) -> int:
+    """The number at which an agent's content pins this version's prompt or skill, or 0."""
+    pins = filter(None, [content["prompt"], *content["skills"]])
+    return next((pin["version"] for pin in pins if pin["id"] == version.parent_id), 0)
 
 
 def names_in_use(actor: Actor, field: str) -> set[str]:
