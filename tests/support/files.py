@@ -10,6 +10,8 @@ from evaluations.files.reading import suite_read
 from evaluations.files.sources import Source
 from tenants.errors import Invalid
 
+STEP = "scenarios:\n- title: A\n  steps:\n  - input: Hello\n"
+
 
 def read(name, data, others=None, limit=32):
     files = {name: data, **(others or {})}
